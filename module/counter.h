@@ -1,0 +1,64 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef PCTR_COUNTER_H
+#define PCTR_COUNTER_H
+
+#include <linux/cpumask.h>
+
+#include "settings.h"
+
+struct pctr_ring;
+struct perf_event;
+
+/*
+ * One counter on one CPU. pctr_lock guards it; a cross-call made under that
+ * lock acts for its holder. Marked fields also change on the counter's own
+ * CPU, in a timer (T) or in an NMI (N).
+ */
+struct pctr_counter {
+	u64 count; /* events up to the last fold; T, N */
+	struct {
+		u64 last; /* the register at the last fold; T, N */
+		struct pctr_reg reg;
+	} direct;
+	struct {
+		struct perf_event *event;
+		struct perf_event *next; /* during a commit */
+	} shared;
+	u64 left; /* while stopped: events to the next sample, or 0; T */
+	struct pctr_needs needs;
+	struct pctr_ring __rcu **ring;
+	bool throttled; /* T, N */
+	const char *inexact; /* why the total is wrong, or NULL; T, N */
+
+	u64 total; /* as the driver last read it */
+	u64 offset; /* from a write to "value" */
+	struct pctr_settings now;
+	pid_t owner; /* whose descriptor holds it, or 0 */
+	unsigned int cpu;
+	u8 slot;
+
+	/* Staged for pctr_commit(). Between commits, next equals now. */
+	struct pctr_settings next;
+	bool restart;
+
+	/* What every sample of this counter has in common. */
+	struct pctr_sample template;
+};
+
+static inline bool pctr_counter_runs(const struct pctr_counter *counter)
+{
+	return counter->now.on && !counter->now.paused;
+}
+
+void pctr_counter_init(struct pctr_counter *counter, unsigned int cpu,
+		       unsigned int slot, struct pctr_ring __rcu **ring);
+int pctr_check_event(const struct pctr_pmu *pmu, const struct pctr_event *event,
+		     struct pctr_needs *needs, struct pctr_why *why);
+void pctr_counter_adopt(struct pctr_counter *counter);
+int pctr_commit(const struct cpumask *cpus, unsigned long slots,
+		struct pctr_why *why);
+void pctr_refresh(const struct cpumask *cpus, unsigned long slots);
+int pctr_counter_value(const struct pctr_counter *counter, u64 *value,
+		       struct pctr_why *why);
+
+#endif

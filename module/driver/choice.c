@@ -1,0 +1,145 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Chooses a driver when the first counter starts, and drops it with the last. */
+#include <linux/capability.h>
+#include <linux/moduleparam.h>
+#include <linux/sysfs.h>
+
+#include "driver/driver.h"
+#include "sample.h"
+
+enum choice { AUTO, DIRECT, SHARED };
+
+static const char *const choices[] = { "auto", "direct", "shared" };
+
+const struct pctr_driver *pctr_driver;
+
+/* All under pctr_lock. */
+static enum choice choice;
+static unsigned int users;
+static struct pctr_why reason;
+
+static int set_choice(const char *text, const struct kernel_param *param)
+{
+	int wanted = sysfs_match_string(choices, text), err = 0;
+
+	if (wanted < 0)
+		return wanted;
+	mutex_lock(&pctr_lock);
+	if (pctr_driver && wanted != choice)
+		err = -EBUSY;
+	else
+		choice = wanted;
+	mutex_unlock(&pctr_lock);
+	return err;
+}
+
+static int get_choice(char *page, const struct kernel_param *param)
+{
+	return sysfs_emit(page, "%s\n", choices[READ_ONCE(choice)]);
+}
+
+static const struct kernel_param_ops choice_ops = {
+	.set = set_choice,
+	.get = get_choice,
+};
+module_param_cb(driver, &choice_ops, NULL, 0644);
+MODULE_PARM_DESC(driver, "auto, direct or shared; can be changed while idle");
+
+/* Why "auto" should not even try the direct driver, or NULL. */
+static const char *against_direct(bool prefer_shared)
+{
+	if (prefer_shared)
+		return "the first event needed it";
+	if (!ns_capable_noaudit(&init_user_ns, CAP_PERFMON) &&
+	    !ns_capable_noaudit(&init_user_ns, CAP_SYS_ADMIN))
+		return "the first user lacked CAP_PERFMON";
+	return pctr_direct_rival();
+}
+
+static int acquire(const struct pctr_driver *driver, struct pctr_why *why)
+{
+	int err = driver->acquire(why);
+
+	if (!err)
+		pctr_driver = driver;
+	return err;
+}
+
+static int choose(bool prefer_shared, struct pctr_why *why)
+{
+	const char *objection;
+
+	if (cpumask_empty(&pctr_live_cpus))
+		return pctr_refuse(why, -EBUSY, "the machine is suspending");
+
+	if (choice != AUTO) {
+		strscpy(reason.text, "the driver parameter asks for it",
+			sizeof(reason.text));
+		return acquire(choice == DIRECT ? &pctr_direct_driver :
+						  &pctr_shared_driver,
+			       why);
+	}
+
+	objection = against_direct(prefer_shared);
+	strscpy(reason.text, objection ?: "nobody else was using the PMU",
+		sizeof(reason.text));
+	if (!objection && !acquire(&pctr_direct_driver, &reason))
+		return 0;
+	return acquire(&pctr_shared_driver, why);
+}
+
+int pctr_driver_get(unsigned int references, bool prefer_shared,
+		    struct pctr_why *why)
+{
+	int err;
+
+	lockdep_assert_held(&pctr_lock);
+
+	err = pctr_driver ? 0 : choose(prefer_shared, why);
+	if (!err)
+		users += references;
+	return err;
+}
+
+void pctr_driver_put(unsigned int references)
+{
+	lockdep_assert_held(&pctr_lock);
+
+	users -= references;
+	if (users || !pctr_driver)
+		return;
+	pctr_driver_cpus_down(&pctr_live_cpus);
+	if (pctr_driver->release)
+		pctr_driver->release();
+	pctr_driver = NULL;
+}
+
+void pctr_driver_cpus_up(const struct cpumask *cpus)
+{
+	if (pctr_driver)
+		pctr_driver->cpus_up(cpus);
+}
+
+void pctr_driver_cpus_down(const struct cpumask *cpus)
+{
+	unsigned int cpu;
+
+	if (!pctr_driver)
+		return;
+	pctr_driver->cpus_down(cpus);
+	for_each_cpu(cpu, cpus)
+		pctr_sampling_quiesce(cpu);
+}
+
+/* Why the driver in use was chosen. */
+const char *pctr_driver_reason(void)
+{
+	lockdep_assert_held(&pctr_lock);
+	return pctr_driver ? reason.text : "no counter is on";
+}
+
+void pctr_drivers_exit(void)
+{
+	pctr_direct_driver.exit();
+	pctr_shared_driver.exit();
+}

@@ -1,0 +1,146 @@
+// SPDX-License-Identifier: GPL-2.0
+/* AMD's four legacy counters, its six core counters, and PerfMonV2. */
+#include <asm/cpufeature.h>
+#include <asm/perf_event.h>
+
+#include "hw/family.h"
+
+#define EVENT_MERGE 0xfff
+#define FAMILY_BULLDOZER 0x15
+#define FAMILY_ZEN 0x17
+#define FAMILY_ZEN5 0x1a
+
+/* clang-format off */
+#define NORTHBRIDGE(page) { (page) + 0xe0, (page) + 0xff, 0, 0, 0xf, RULE_NODE_WIDE }
+
+static const struct pctr_rule legacy_rules[] = {
+	NORTHBRIDGE(0x000), NORTHBRIDGE(0x100), NORTHBRIDGE(0x400),
+	{}
+};
+
+/* Exceptions to bulldozer_units[], from the family 15h BKDG. */
+static const struct pctr_rule bulldozer_rules[] = {
+	ON(0x003, 0x08), ON(0x00b, 0x08), ON(0x00d, 0x08), ON(0x023, 0x07),
+	ON(0x02d, 0x08), ON(0x02e, 0x09), ON(0x031, 0x07), ON(0x043, 0x07),
+	ON_RANGE(0x045, 0x046, 0x07), ON_RANGE(0x054, 0x055, 0x07),
+	ON(0x08f, 0x01), ON_RANGE(0x187, 0x188, 0x01), ON(0x1c0, 0x38),
+	{}
+};
+
+/* Bits 4 to 7 of an event name a unit, which is wired to these counters. */
+static const u8 bulldozer_units[16] = {
+	[0x0 ... 0x1] = 0x38, /* floating point */
+	[0x2 ... 0x5] = 0x3f, /* load, store and data cache */
+	[0x6 ... 0x9] = 0x07, /* L2, instruction cache and decode */
+	[0xc] = 0x3f, /* execution */
+	[0xd] = 0x07, /* decode */
+};
+
+static const struct pctr_rule zen_rules[] = {
+	/* More FLOPs retire in a cycle than one counter can add. */
+	{ 0x003, 0x003, 0, 0, 0x15, RULE_PAIRED },
+	ON(EVENT_MERGE, 0),
+	{}
+};
+/* clang-format on */
+
+static const struct pctr_model legacy = { legacy_rules };
+static const struct pctr_model bulldozer = { bulldozer_rules };
+static const struct pctr_model zen = { zen_rules };
+
+static unsigned long bulldozer_counters(const struct pctr_event *event)
+{
+	bool several = hweight8(event->umask) > 1;
+
+	switch (event->code) {
+	case 0x000:
+		if ((event->umask & 0x0f) && (event->umask & 0xf0))
+			return 0x08;
+		break;
+	case 0x004:
+		if (several)
+			return 0x08;
+		break;
+	case 0x031:
+		if (several)
+			return 0;
+		break;
+	case 0x0db ... 0x0df:
+	case 0x1d6:
+	case 0x1d8:
+		return 0x3f;
+	}
+	return bulldozer_units[event->code >> 4 & 0xf];
+}
+
+static int amd_refine(const struct pctr_pmu *pmu,
+		      const struct pctr_event *event, struct pctr_needs *needs,
+		      struct pctr_why *why)
+{
+	if (event->extra)
+		return pctr_refuse(why, -EOPNOTSUPP,
+				   "AMD's events take no extra=");
+	if (pmu->model == &bulldozer)
+		needs->counters &= bulldozer_counters(event);
+	return 0;
+}
+
+static bool amd_hosts_guests(void)
+{
+	u64 efer;
+
+	return !rdmsrq_safe(MSR_EFER, &efer) && (efer & EFER_SVME);
+}
+
+static const struct pctr_family amd_family = {
+	.refine = amd_refine,
+	.hosts_guests = amd_hosts_guests,
+};
+
+static const struct pctr_model *find_model(bool core_counters)
+{
+	if (boot_cpu_data.x86 > FAMILY_ZEN5)
+		return NULL;
+	if (boot_cpu_data.x86 >= FAMILY_ZEN)
+		return &zen;
+	if (boot_cpu_data.x86 == FAMILY_BULLDOZER && core_counters)
+		return &bulldozer;
+	return &legacy;
+}
+
+void pctr_amd_discover(struct pctr_pmu *pmu)
+{
+	bool core_counters = boot_cpu_has(X86_FEATURE_PERFCTR_CORE);
+	unsigned int count = AMD64_NUM_COUNTERS;
+	u64 value;
+
+	pmu->name = "amd-legacy";
+	pmu->select_msr = MSR_K7_EVNTSEL0;
+	pmu->counter_msr = MSR_K7_PERFCTR0;
+	pmu->stride = 1;
+	if (core_counters) {
+		count = AMD64_NUM_COUNTERS_CORE;
+		pmu->name = "amd-core";
+		pmu->select_msr = MSR_F15H_PERF_CTL;
+		pmu->counter_msr = MSR_F15H_PERF_CTR;
+		pmu->stride = 2;
+	}
+	if (core_counters && boot_cpu_has(X86_FEATURE_PERFMON_V2)) {
+		count = cpuid_ebx(EXT_PERFMON_DEBUG_FEATURES) & 0xf;
+		pmu->name = "amd-v2";
+		pmu->control_msr = MSR_AMD64_PERF_CNTR_GLOBAL_CTL;
+		pmu->ack_msr = MSR_AMD64_PERF_CNTR_GLOBAL_STATUS_CLR;
+	}
+	/* CPUID does not list the legacy counters, and a guest may lack them. */
+	if (boot_cpu_data.x86 < 6 || !count ||
+	    rdmsrq_safe(pmu->select_msr, &value))
+		return;
+
+	pmu->family = &amd_family;
+	pmu->model = find_model(core_counters);
+	pmu->counters = BIT(count) - 1;
+	pmu->reserved_counter_msr = pmu->counter_msr;
+	pmu->width = 48;
+	/* K7 and K8 have no event bits above the eighth. */
+	pmu->max_code = boot_cpu_data.x86 >= 0x10 ? 0xfff : 0xff;
+}

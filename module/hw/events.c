@@ -1,0 +1,148 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Which PMU a CPU has, and which of its counters can count an event. */
+#include <asm/processor.h>
+
+#include "hw/family.h"
+
+/* Events that name the fixed counters, as perf spells them: umask, code. */
+static const u16 fixed_events[PCTR_FIXED_COUNTERS] = {
+	0x00c0, /* instructions */
+	0x003c, /* core cycles */
+	0x0300, /* reference cycles */
+	0x0400, /* top-down slots */
+	0x0073, /* top-down bad speculation */
+	0x019c, /* top-down front-end bound */
+	0x02c2, /* top-down retiring */
+	0x0800,
+};
+
+void pctr_hw_discover(struct pctr_pmu *pmu)
+{
+	*pmu = (struct pctr_pmu){ .min_period = 2 };
+
+	switch (boot_cpu_data.x86_vendor) {
+	case X86_VENDOR_INTEL:
+		pctr_intel_discover(pmu);
+		break;
+	case X86_VENDOR_AMD:
+	case X86_VENDOR_HYGON:
+		pctr_amd_discover(pmu);
+		break;
+	}
+	if (!pmu->family) {
+		*pmu = (struct pctr_pmu){ .name = "none" };
+		return;
+	}
+
+	pmu->mask = GENMASK_ULL(pmu->width - 1, 0);
+	/* A sampling counter shows its overflow by clearing its top bit. */
+	if (!pmu->max_period)
+		pmu->max_period = pmu->mask >> 1;
+	if (!pmu->model && !pmu->shared_only)
+		pmu->shared_only = "pctr does not know this CPU model's rules";
+}
+
+void pctr_hw_fixed_event(unsigned int slot, struct pctr_event *event)
+{
+	event->code = fixed_events[slot - PCTR_FIXED] & 0xff;
+	event->umask = fixed_events[slot - PCTR_FIXED] >> 8;
+}
+
+/* An event that any working PMU counts on any counter: kernel instructions. */
+void pctr_hw_test_event(struct pctr_event *event)
+{
+	*event = (struct pctr_event){ .code = 0xc0, .flags = PCTR_OS };
+}
+
+static const struct pctr_rule *find_rule(const struct pctr_pmu *pmu,
+					 const struct pctr_event *event)
+{
+	const struct pctr_rule *rule = pmu->model ? pmu->model->rules : NULL;
+
+	for (; rule && rule->kind != RULE_END; rule++)
+		if (event->code >= rule->first && event->code <= rule->last &&
+		    (event->umask & rule->umask_bits) == rule->umask)
+			return rule;
+	return NULL;
+}
+
+static int apply_rule(const struct pctr_pmu *pmu, const struct pctr_rule *rule,
+		      struct pctr_needs *needs, struct pctr_why *why)
+{
+	needs->counters &= rule->counters;
+
+	switch (rule->kind) {
+	case RULE_PAIRED:
+		needs->paired = true;
+		break;
+	case RULE_SECOND_MSR:
+		needs->shared_only = "the event needs a second MSR";
+		break;
+	case RULE_NEEDS_PEBS:
+		return pctr_refuse(why, -EOPNOTSUPP,
+				   "the event counts only under PEBS");
+	case RULE_LEAKS_TO_SIBLING:
+		if (pmu->threaded)
+			needs->shared_only =
+				"the event corrupts the other hyper-thread's counters";
+		break;
+	case RULE_NODE_WIDE:
+		needs->shared_only =
+			"northbridge events are shared by a node's cores";
+		break;
+	default:
+		break;
+	}
+	return 0;
+}
+
+static unsigned long fixed_counters_for(const struct pctr_pmu *pmu,
+					const struct pctr_event *event)
+{
+	unsigned int slot;
+
+	if (event->cmask || event->extra ||
+	    (event->flags & (PCTR_EDGE | PCTR_INV)))
+		return 0;
+	for_each_slot(slot, pmu->counters & ~PCTR_GENERAL_MASK)
+		if (fixed_events[slot - PCTR_FIXED] ==
+		    (event->umask << 8 | event->code))
+			return BIT(slot);
+	return 0;
+}
+
+int pctr_hw_needs(const struct pctr_pmu *pmu, const struct pctr_event *event,
+		  struct pctr_needs *needs, struct pctr_why *why)
+{
+	const struct pctr_rule *rule = find_rule(pmu, event);
+	int err;
+
+	*needs = (struct pctr_needs){
+		.counters = pmu->counters & PCTR_GENERAL_MASK,
+		.min_period = pmu->min_period,
+		.period_step = 1,
+		.portable = !pmu->core_type,
+	};
+	if (!pmu->family)
+		return pctr_refuse(why, -EOPNOTSUPP, "this CPU has no PMU");
+	if (event->code > pmu->max_code)
+		return pctr_refuse(why, -ERANGE,
+				   "event numbers end at %#x on this CPU",
+				   pmu->max_code);
+
+	err = rule ? apply_rule(pmu, rule, needs, why) : 0;
+	if (err)
+		return err;
+	if (event->extra)
+		needs->shared_only = "extra= needs a second MSR";
+	needs->counters |= fixed_counters_for(pmu, event);
+	err = pmu->family->refine(pmu, event, needs, why);
+	if (err)
+		return err;
+
+	if (!needs->counters)
+		return pctr_refuse(why, -EOPNOTSUPP,
+				   "no counter of this CPU counts event %#x with umask %#x",
+				   event->code, event->umask);
+	return 0;
+}

@@ -1,0 +1,143 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * What a PMU is and how its registers are reached. Functions that touch a
+ * register run on the PMU's own CPU with interrupts off.
+ */
+#ifndef PCTR_HW_H
+#define PCTR_HW_H
+
+#include <linux/bits.h>
+#include <linux/pctr.h>
+#include <asm/apic.h>
+
+#include "why.h"
+
+#define PCTR_ALL_SLOTS GENMASK(PCTR_COUNTERS - 1, 0)
+#define PCTR_GENERAL_MASK GENMASK(PCTR_FIXED - 1, 0)
+#define PCTR_FIXED_COUNTERS (PCTR_COUNTERS - PCTR_FIXED)
+#define PCTR_MODES (PCTR_USR | PCTR_OS)
+
+/* Visits each bit of a one-word mask, more cheaply than for_each_set_bit(). */
+#define for_each_slot(slot, mask)                                  \
+	for (unsigned long rest__ = (mask);                        \
+	     rest__ && ((slot) = __ffs(rest__), true); rest__ &= rest__ - 1)
+
+struct pctr_family;
+struct pctr_model;
+
+/* One CPU's PMU. Constant after discovery. */
+struct pctr_pmu {
+	const char *name;
+	const struct pctr_family *family; /* NULL without a PMU */
+	const struct pctr_model *model;
+	/* Why the direct driver must keep off this PMU, or NULL. */
+	const char *shared_only;
+	unsigned long counters;
+	unsigned long withheld; /* from the direct driver, by an erratum */
+	u64 mask; /* of a counter's bits */
+	u64 max_period;
+	u32 min_period;
+	u32 select_msr, counter_msr, stride;
+	/* Counter 0 as the kernel's reservation bitmap knows it. */
+	u32 reserved_counter_msr;
+	u32 control_msr, ack_msr; /* 0 without global registers */
+	u32 absent_events; /* CPUID's list of missing architectural events */
+	u16 max_code;
+	u8 width;
+	u8 core_type; /* 0 unless the CPU is hybrid */
+	bool threaded; /* the core has a second hyper-thread */
+	bool masks_lvt; /* delivering an interrupt masks LVTPC */
+	bool needs_scrub; /* see pctr_hw_scrub() */
+};
+
+/* What an event asks of a PMU. */
+struct pctr_needs {
+	const char *shared_only; /* why the direct driver cannot count it */
+	unsigned long counters; /* those that count it correctly */
+	u32 min_period;
+	u32 period_step; /* a power of two */
+	bool paired; /* it takes the next counter too */
+	bool portable; /* it means the same on every core type */
+};
+
+/* An event bound to one hardware counter. */
+struct pctr_reg {
+	u64 select;
+	u32 counter_msr;
+	u32 rdpmc;
+	u32 pair_msr; /* the counter with the upper bits, or 0 */
+	u8 slot;
+};
+
+/* A PMU while the direct driver holds it. */
+struct pctr_claim {
+	const struct pctr_pmu *pmu;
+	unsigned long usable; /* not withheld, and not left on by firmware */
+	unsigned long touched;
+	u64 found_control;
+	u32 found_lvt;
+	u8 fixed_control[PCTR_FIXED_COUNTERS];
+};
+
+void pctr_hw_discover(struct pctr_pmu *pmu);
+int pctr_hw_needs(const struct pctr_pmu *pmu, const struct pctr_event *event,
+		  struct pctr_needs *needs, struct pctr_why *why);
+void pctr_hw_fixed_event(unsigned int slot, struct pctr_event *event);
+void pctr_hw_test_event(struct pctr_event *event);
+u64 pctr_hw_raw_config(const struct pctr_event *event);
+const char *pctr_hw_rival(const struct pctr_pmu *pmu);
+
+bool pctr_hw_reserve(const struct pctr_pmu *pmu);
+void pctr_hw_unreserve(const struct pctr_pmu *pmu);
+int pctr_hw_claim(struct pctr_claim *claim, const struct pctr_pmu *pmu);
+void pctr_hw_unclaim(struct pctr_claim *claim);
+
+void pctr_hw_bind(const struct pctr_pmu *pmu, unsigned int slot,
+		  const struct pctr_event *event, bool paired,
+		  struct pctr_reg *reg);
+void pctr_hw_enable(struct pctr_claim *claim, const struct pctr_reg *reg);
+void pctr_hw_disable(struct pctr_claim *claim, struct pctr_reg *reg);
+void pctr_hw_silence(struct pctr_claim *claim, struct pctr_reg *reg);
+bool pctr_hw_intact(const struct pctr_claim *claim, const struct pctr_reg *reg);
+u64 pctr_hw_origin(const struct pctr_pmu *pmu);
+void pctr_hw_scrub(struct pctr_claim *claim);
+
+static inline bool pctr_is_fixed(unsigned int slot)
+{
+	return slot >= PCTR_FIXED;
+}
+
+/* Bits above the PMU's width are undefined. */
+static __always_inline u64 pctr_hw_read(u32 rdpmc_index)
+{
+	return rdpmc(rdpmc_index);
+}
+
+static __always_inline void pctr_hw_write(const struct pctr_reg *reg, u64 value)
+{
+	wrmsrq(reg->counter_msr, value);
+	/* A pair overflows only when its upper 16 bits do. */
+	if (unlikely(reg->pair_msr))
+		wrmsrq(reg->pair_msr, 0xffff);
+}
+
+/* Fixed counters start at bit 32 of the global registers. */
+static __always_inline u64 pctr_hw_global_bits(unsigned long slots)
+{
+	return (slots & PCTR_GENERAL_MASK) | (u64)(slots >> PCTR_FIXED) << 32;
+}
+
+/*
+ * Lets @slots interrupt again. The status goes first: Haswell and later raise
+ * a spurious NMI if LVTPC is unmasked while it is set.
+ */
+static __always_inline void pctr_hw_ack(const struct pctr_pmu *pmu,
+					unsigned long slots)
+{
+	if (pmu->ack_msr)
+		wrmsrq(pmu->ack_msr, pctr_hw_global_bits(slots));
+	if (pmu->masks_lvt)
+		apic->write(APIC_LVTPC, APIC_DM_NMI);
+}
+
+#endif

@@ -1,0 +1,363 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A counter's settings as text, and what a write does to them. */
+#include <linux/ctype.h>
+#include <linux/slab.h>
+#include <linux/string.h>
+#include <linux/sysfs.h>
+
+#include "settings.h"
+
+#define SEPARATORS ", \t\r\n"
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define FLAG_BITS (PCTR_USR | PCTR_OS | PCTR_EDGE | PCTR_INV)
+
+/* Shows the start of a user's text, escaped. */
+#define QUOTE "\"%*pEhp\""
+#define quoted(text) (int)strnlen(text, 24), (text)
+
+static const struct {
+	const char *word;
+	u32 flag;
+	u32 openbsd_bit;
+} flag_words[] = {
+	{ "usr", PCTR_USR, 0x010000 },
+	{ "os", PCTR_OS, 0x020000 },
+	{ "edge", PCTR_EDGE, 0x040000 },
+	{ "inv", PCTR_INV, 0x800000 },
+};
+
+static const struct {
+	const char *key;
+	u64 max;
+} numbers[] = {
+	[PCTR_EVENT] = { "event", U16_MAX },
+	[PCTR_UMASK] = { "umask", U8_MAX },
+	[PCTR_CMASK] = { "cmask", U8_MAX },
+	[PCTR_PERIOD] = { "period", U64_MAX },
+	[PCTR_STACKS] = { "stack", 1 },
+	[PCTR_EXTRA] = { "extra", U64_MAX },
+	[PCTR_ENABLE] = { "enable", 1 },
+};
+
+struct pctr_name pctr_slot_name(unsigned int slot)
+{
+	struct pctr_name name;
+
+	snprintf(name.text, sizeof(name.text), "%s%u",
+		 pctr_is_fixed(slot) ? "fixed" : "ctr", slot % PCTR_FIXED);
+	return name;
+}
+
+struct pctr_settings pctr_settings_default(unsigned int slot)
+{
+	struct pctr_settings settings = { .event.flags = PCTR_MODES };
+
+	if (pctr_is_fixed(slot))
+		pctr_hw_fixed_event(slot, &settings.event);
+	return settings;
+}
+
+/* Whether counts of @a and @b may be added up. */
+bool pctr_same_meaning(const struct pctr_event *a, const struct pctr_event *b)
+{
+	return a->code == b->code && a->umask == b->umask &&
+	       a->cmask == b->cmask && a->extra == b->extra &&
+	       !((a->flags ^ b->flags) & FLAG_BITS);
+}
+
+bool pctr_same_settings(const struct pctr_settings *a,
+			const struct pctr_settings *b)
+{
+	return a->paused == b->paused && pctr_same_field(a, b, PCTR_CONFIG);
+}
+
+static u64 get_number(const struct pctr_settings *settings,
+		      enum pctr_field field)
+{
+	switch (field) {
+	case PCTR_EVENT:
+		return settings->event.code;
+	case PCTR_UMASK:
+		return settings->event.umask;
+	case PCTR_CMASK:
+		return settings->event.cmask;
+	case PCTR_PERIOD:
+		return settings->event.period;
+	case PCTR_STACKS:
+		return !!(settings->event.flags & PCTR_STACK);
+	case PCTR_EXTRA:
+		return settings->event.extra;
+	case PCTR_ENABLE:
+		return !settings->paused;
+	default:
+		return settings->event.flags & FLAG_BITS;
+	}
+}
+
+/* Whether a file reads the same for @a and @b. */
+bool pctr_same_field(const struct pctr_settings *a,
+		     const struct pctr_settings *b, enum pctr_field field)
+{
+	if ((field == PCTR_EVENT || field == PCTR_CONFIG) && a->on != b->on)
+		return false;
+	if (field == PCTR_CONFIG)
+		return !memcmp(&a->event, &b->event, sizeof(a->event));
+	return get_number(a, field) == get_number(b, field);
+}
+
+static void set_number(struct pctr_settings *settings, enum pctr_field field,
+		       u64 number)
+{
+	struct pctr_event *event = &settings->event;
+
+	switch (field) {
+	case PCTR_EVENT:
+		event->code = number;
+		settings->on = true;
+		settings->paused = false;
+		break;
+	case PCTR_UMASK:
+		event->umask = number;
+		break;
+	case PCTR_CMASK:
+		event->cmask = number;
+		break;
+	case PCTR_PERIOD:
+		event->period = number;
+		break;
+	case PCTR_STACKS:
+		event->flags &= ~PCTR_STACK;
+		event->flags |= number ? PCTR_STACK : 0;
+		break;
+	case PCTR_EXTRA:
+		event->extra = number;
+		break;
+	case PCTR_ENABLE:
+		settings->paused = !number;
+		break;
+	default:
+		event->flags &= ~FLAG_BITS;
+		event->flags |= number & PCTR_MODES ? number :
+						      number | PCTR_MODES;
+	}
+}
+
+/* Returns a write as a string to kfree(), without its outer white space. */
+char *pctr_clean_text(const char *text, size_t size, struct pctr_why *why)
+{
+	char *copy;
+
+	/* sysfs would pass on the rest of a longer one as a write of its own. */
+	if (size >= PAGE_SIZE)
+		return ERR_PTR(pctr_refuse(why, -EINVAL,
+					   "the text is longer than %lu bytes",
+					   PAGE_SIZE - 1));
+	if (strnlen(text, size) + 1 < size)
+		return ERR_PTR(pctr_refuse(why, -EINVAL,
+					   "the text holds a NUL byte"));
+	copy = kstrdup(skip_spaces(text + str_has_prefix(text, BYTE_ORDER_MARK)),
+		       GFP_KERNEL);
+	return copy ? strim(copy) : ERR_PTR(pctr_no_memory(why));
+}
+
+int pctr_parse_number(const char *text, u64 max, u64 *number,
+		      struct pctr_why *why)
+{
+	int err = kstrtou64(text, 0, number);
+
+	if (err == -EINVAL)
+		return pctr_refuse(why, err,
+				   QUOTE " is not a number such as 192 or 0xc0",
+				   quoted(text));
+	if (err || *number > max)
+		return pctr_refuse(why, -ERANGE,
+				   QUOTE " is above the limit of %llu",
+				   quoted(text), max);
+	return 0;
+}
+
+static int parse_field(struct pctr_settings *settings, enum pctr_field field,
+		       unsigned int slot, const char *text,
+		       struct pctr_why *why)
+{
+	u64 number = get_number(settings, field);
+	int err = 0;
+
+	if (field == PCTR_EVENT && !strcasecmp(text, "off"))
+		return 0;
+	if (field != PCTR_EVENT || !pctr_is_fixed(slot) ||
+	    strcasecmp(text, "on"))
+		err = pctr_parse_number(text, numbers[field].max, &number, why);
+	if (!err)
+		set_number(settings, field, number);
+	return err;
+}
+
+/* Adds a flag's word, or if @numeric a number of OpenBSD's bits, to @flags. */
+static int parse_flag(const char *word, bool numeric, u32 *flags, struct pctr_why *why)
+{
+	u64 bits = 0;
+	bool known = numeric && !kstrtou64(word, 0, &bits);
+
+	for (unsigned int i = 0; i < ARRAY_SIZE(flag_words); i++) {
+		if (!strcasecmp(word, flag_words[i].word) ||
+		    (bits & flag_words[i].openbsd_bit)) {
+			*flags |= flag_words[i].flag;
+			bits &= ~(u64)flag_words[i].openbsd_bit;
+			known = true;
+		}
+	}
+	if (!known || bits)
+		return pctr_refuse(why, -EINVAL,
+				   QUOTE " is not a flag; there are usr, os, edge and inv",
+				   quoted(word));
+	return 0;
+}
+
+/* Cuts off the next word, and its value if "=" follows. */
+static char *next_word(char **rest, char **value)
+{
+	char *word = *rest + strspn(*rest, SEPARATORS);
+	char *end = word + strcspn(word, SEPARATORS "=");
+	char *after = skip_spaces(end);
+
+	*value = NULL;
+	if (!*word)
+		return NULL;
+	if (*after == '=') {
+		*value = skip_spaces(after + 1);
+		*end = '\0';
+		end = *value + strcspn(*value, SEPARATORS);
+	}
+	*rest = end + !!*end;
+	*end = '\0';
+	return word;
+}
+
+static int parse_key(struct pctr_settings *settings, unsigned int slot,
+		     const char *key, const char *value, unsigned long *seen,
+		     struct pctr_why *why)
+{
+	for (unsigned int field = 0; field < PCTR_ENABLE; field++) {
+		if (strcasecmp(key, numbers[field].key))
+			continue;
+		if (__test_and_set_bit(field, seen))
+			return pctr_refuse(why, -EINVAL, "%s is given twice",
+					   numbers[field].key);
+		return parse_field(settings, field, slot, value, why);
+	}
+	return pctr_refuse(why, -EINVAL,
+			   QUOTE " is not a key; there are event, umask, cmask, period, stack and extra",
+			   quoted(key));
+}
+
+static int parse_words(struct pctr_edit *edit, unsigned int slot, char *text,
+		       struct pctr_why *why)
+{
+	bool keys = edit->field == PCTR_CONFIG;
+	unsigned long seen = 0;
+	char *word, *value;
+	u32 flags = 0;
+	int err = 0;
+
+	while (!err && (word = next_word(&text, &value))) {
+		if (value && keys)
+			err = parse_key(&edit->to, slot, word, value, &seen,
+					why);
+		else if (value)
+			err = pctr_refuse(why, -EINVAL, "flags take no value");
+		else if (keys && !strcasecmp(word, "stack"))
+			err = parse_key(&edit->to, slot, word, "1", &seen, why);
+		else if (keys && (!strcasecmp(word, "off") ||
+				  !strcasecmp(word, "on") ||
+				  (isdigit(*word) && !seen && !flags)))
+			err = parse_key(&edit->to, slot, "event", word, &seen,
+					why);
+		else
+			err = parse_flag(word, !keys, &flags, why);
+	}
+	/* An empty variable in a script must not turn a counter off. */
+	if (!err && keys && !seen && !flags)
+		return pctr_refuse(why, -EINVAL, "the config is empty");
+	set_number(&edit->to, PCTR_FLAGS, flags);
+	return err;
+}
+
+/* @text comes from pctr_clean_text(), and is cut up. */
+int pctr_edit_parse(struct pctr_edit *edit, enum pctr_field field,
+		    unsigned int slot, char *text, struct pctr_why *why)
+{
+	edit->field = field;
+	edit->to = pctr_settings_default(slot);
+	if (field == PCTR_FLAGS || field == PCTR_CONFIG)
+		return parse_words(edit, slot, text, why);
+	return parse_field(&edit->to, field, slot, text, why);
+}
+
+/* Returns whether the counter starts again from 0. */
+bool pctr_edit_apply(const struct pctr_edit *edit,
+		     struct pctr_settings *settings)
+{
+	struct pctr_event before = settings->event;
+
+	if (edit->field == PCTR_CONFIG ||
+	    (edit->field == PCTR_EVENT && !edit->to.on)) {
+		*settings = edit->to;
+		return true;
+	}
+	set_number(settings, edit->field, get_number(&edit->to, edit->field));
+	return edit->field == PCTR_EVENT ||
+	       !pctr_same_meaning(&before, &settings->event);
+}
+
+static int format_field(const struct pctr_settings *settings,
+			enum pctr_field field, char separator, char *page,
+			int at)
+{
+	u64 number = get_number(settings, field);
+
+	if (field == PCTR_EVENT && !settings->on)
+		return at + sysfs_emit_at(page, at, "off%c", separator);
+	if (field == PCTR_EVENT || field == PCTR_UMASK || field == PCTR_EXTRA)
+		return at + sysfs_emit_at(page, at, "0x%llx%c", number, separator);
+	if (field != PCTR_FLAGS)
+		return at + sysfs_emit_at(page, at, "%llu%c", number, separator);
+
+	for (unsigned int i = 0; i < ARRAY_SIZE(flag_words); i++)
+		if (number & flag_words[i].flag)
+			at += sysfs_emit_at(page, at, "%s%c",
+					    flag_words[i].word, separator);
+	return at;
+}
+
+static int format_config(const struct pctr_settings *settings, char *page)
+{
+	static const enum pctr_field order[] = {
+		PCTR_EVENT, PCTR_UMASK,	 PCTR_CMASK,  PCTR_EXTRA,
+		PCTR_FLAGS, PCTR_PERIOD, PCTR_STACKS,
+	};
+	int at = 0;
+
+	for (unsigned int i = 0; i < ARRAY_SIZE(order); i++) {
+		enum pctr_field field = order[i];
+
+		if (field != PCTR_EVENT && !get_number(settings, field))
+			continue;
+		if (field != PCTR_FLAGS)
+			at += sysfs_emit_at(page, at, "%s=", numbers[field].key);
+		at = format_field(settings, field, ',', page, at);
+	}
+	return at;
+}
+
+/* Writes one line to a sysfs page, and returns its length. */
+int pctr_settings_format(const struct pctr_settings *settings,
+			 enum pctr_field field, char *page)
+{
+	int length = field == PCTR_CONFIG ?
+			     format_config(settings, page) :
+			     format_field(settings, field, ' ', page, 0);
+
+	page[length - 1] = '\n';
+	return length;
+}

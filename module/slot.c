@@ -1,0 +1,255 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What a read or write of a sysfs counter means, on one CPU or on all. */
+#include <linux/sysfs.h>
+
+#include "cpu.h"
+#include "slot.h"
+
+/* What was written through all/, for CPUs that have yet to come online. */
+static struct pctr_settings written_to_all[PCTR_COUNTERS];
+static unsigned long was_written_to_all;
+
+static const struct cpumask *cpus_of(struct pctr_slot slot)
+{
+	return slot.cpu == PCTR_ALL_CPUS ? &pctr_known_cpus :
+					   cpumask_of(slot.cpu);
+}
+
+#define for_each_counter_of(counter, slot) \
+	for_each_counter(counter, cpus_of(slot), BIT((slot).index))
+
+static int check_unowned(const struct pctr_counter *counter,
+			 struct pctr_why *why)
+{
+	if (counter->owner)
+		return pctr_refuse(why, -EBUSY, "process %d holds it on cpu%u",
+				   counter->owner, counter->cpu);
+	return 0;
+}
+
+/* Whether @settings on @counter can be part of a sum over all CPUs. */
+static int check_summable(const struct pctr_counter *counter,
+			  const struct pctr_settings *settings,
+			  struct pctr_why *why)
+{
+	const struct pctr_pmu *pmu = &pctr_cpu(counter->cpu)->pmu;
+	struct pctr_needs needs;
+
+	if (!settings->on)
+		return 0;
+	if (!(pmu->counters & BIT(counter->slot)))
+		return pctr_refuse(why, -EOPNOTSUPP, "cpu%u has no such counter",
+				   counter->cpu);
+	if (pmu->core_type && !pctr_hw_needs(pmu, &settings->event, &needs, why) &&
+	    !needs.portable)
+		return pctr_refuse(why, -EOPNOTSUPP,
+				   "this event differs between core types; use it on each CPU");
+	return 0;
+}
+
+static int edit_locked(struct pctr_slot slot, const struct pctr_edit *edit,
+		       struct pctr_why *why)
+{
+	bool all = slot.cpu == PCTR_ALL_CPUS;
+	struct pctr_counter *counter;
+	int err;
+
+	for_each_counter_of(counter, slot) {
+		struct pctr_settings next = counter->now;
+
+		pctr_edit_apply(edit, &next);
+		err = check_unowned(counter, why) ?:
+			      all ? check_summable(counter, &next, why) : 0;
+		if (err)
+			return err;
+	}
+	for_each_counter_of(counter, slot)
+		counter->restart = pctr_edit_apply(edit, &counter->next);
+	err = pctr_commit(cpus_of(slot), BIT(slot.index), why);
+	if (err || !all)
+		return err;
+
+	/* The first CPU has this write and all that was staged before it. */
+	written_to_all[slot.index] =
+		pctr_first_cpu()->counter[slot.index].now;
+	was_written_to_all |= BIT(slot.index);
+	return 0;
+}
+
+int pctr_slot_edit(struct pctr_slot slot, const struct pctr_edit *edit,
+		   struct pctr_why *why)
+{
+	int err;
+
+	mutex_lock(&pctr_lock);
+	err = edit_locked(slot, edit, why);
+	mutex_unlock(&pctr_lock);
+	return err;
+}
+
+static bool still_in_force(unsigned int slot)
+{
+	struct pctr_counter *counter;
+
+	for_each_counter(counter, &pctr_known_cpus, BIT(slot))
+		if (!counter->owner &&
+		    pctr_same_settings(&counter->now, &written_to_all[slot]))
+			return true;
+	return false;
+}
+
+/*
+ * Gives a CPU that is online for the first time what all/ was given. Where
+ * that fails the CPU's counter stays off, which makes the sum an error.
+ */
+void pctr_slots_inherit(struct pctr_cpu *cpu)
+{
+	struct pctr_why why;
+	unsigned int slot;
+
+	for_each_slot(slot, was_written_to_all & cpu->pmu.counters) {
+		struct pctr_counter *counter = &cpu->counter[slot];
+
+		if (!still_in_force(slot) ||
+		    check_summable(counter, &written_to_all[slot], &why))
+			continue;
+		counter->next = written_to_all[slot];
+		counter->restart = true;
+		if (pctr_commit(cpumask_of(cpu->id), BIT(slot), &why))
+			pr_notice("cpu%u/%s stays off: %s\n", cpu->id,
+				  pctr_slot_name(slot).text, why.text);
+	}
+}
+
+/* Turning counters off cannot fail. */
+void pctr_slots_clear(const struct cpumask *cpus, unsigned long slots)
+{
+	struct pctr_counter *counter;
+	struct pctr_why why;
+
+	for_each_counter(counter, cpus, slots) {
+		counter->next = pctr_settings_default(counter->slot);
+		counter->restart = true;
+		counter->owner = 0;
+	}
+	WARN_ON_ONCE(pctr_commit(cpus, slots, &why));
+}
+
+int pctr_slot_show(struct pctr_slot slot, enum pctr_field field, char *page)
+{
+	struct pctr_counter *counter, *first = NULL;
+	bool mixed = false;
+	int length;
+
+	mutex_lock(&pctr_lock);
+	for_each_counter_of(counter, slot) {
+		first = first ?: counter;
+		mixed |= !pctr_same_field(&first->now, &counter->now, field);
+	}
+	length = mixed ? sysfs_emit(page, "mixed\n") :
+			 pctr_settings_format(&first->now, field, page);
+	mutex_unlock(&pctr_lock);
+	return length;
+}
+
+static const char *state_of(const struct pctr_counter *counter, bool all)
+{
+	if (counter->owner)
+		return "held";
+	if (!counter->now.on)
+		return "off";
+	if (READ_ONCE(counter->inexact))
+		return "inexact";
+	/* A sum includes the CPUs that are offline, so they do not differ. */
+	if (!all && !pctr_cpu(counter->cpu)->online)
+		return "offline";
+	return counter->now.paused ? "paused" : "running";
+}
+
+int pctr_slot_show_state(struct pctr_slot slot, char *page)
+{
+	struct pctr_counter *counter;
+	const char *state = NULL;
+	bool mixed = false;
+	pid_t owner = 0;
+
+	mutex_lock(&pctr_lock);
+	pctr_refresh(cpus_of(slot), BIT(slot.index));
+	for_each_counter_of(counter, slot) {
+		const char *own = state_of(counter, slot.cpu == PCTR_ALL_CPUS);
+
+		mixed |= state && (strcmp(state, own) || owner != counter->owner);
+		state = own;
+		owner = counter->owner;
+		if (!strcmp(own, "inexact")) {
+			mixed = false;
+			break;
+		}
+	}
+	mutex_unlock(&pctr_lock);
+
+	if (owner && !mixed)
+		return sysfs_emit(page, "%s %d\n", state, owner);
+	return sysfs_emit(page, "%s\n", mixed ? "mixed" : state);
+}
+
+static int sum(struct pctr_slot slot, u64 *total, struct pctr_why *why)
+{
+	struct pctr_counter *counter, *first = NULL;
+	u64 value;
+	int err;
+
+	if (slot.cpu == PCTR_ALL_CPUS) {
+		for_each_counter_of(counter, slot) {
+			first = first ?: counter;
+			if (!pctr_same_settings(&first->now, &counter->now))
+				return pctr_refuse(why, -EIO,
+						   "cpu%u and cpu%u have different settings",
+						   first->cpu, counter->cpu);
+			if (check_summable(counter, &counter->now, why))
+				return -EIO;
+		}
+	}
+
+	pctr_refresh(cpus_of(slot), BIT(slot.index));
+	*total = 0;
+	for_each_counter_of(counter, slot) {
+		err = pctr_counter_value(counter, &value, why);
+		if (err)
+			return err;
+		*total += value;
+	}
+	return 0;
+}
+
+int pctr_slot_get_value(struct pctr_slot slot, u64 *value, struct pctr_why *why)
+{
+	int err;
+
+	mutex_lock(&pctr_lock);
+	err = sum(slot, value, why);
+	mutex_unlock(&pctr_lock);
+	return err;
+}
+
+int pctr_slot_set_value(struct pctr_slot slot, u64 value, struct pctr_why *why)
+{
+	struct pctr_counter *counter;
+	int err = 0;
+	u64 unused;
+
+	if (slot.cpu == PCTR_ALL_CPUS && value)
+		return pctr_refuse(why, -EINVAL, "a sum can only be set to 0");
+
+	mutex_lock(&pctr_lock);
+	pctr_refresh(cpus_of(slot), BIT(slot.index));
+	for_each_counter_of(counter, slot) {
+		err = err ?: check_unowned(counter, why);
+		err = err ?: pctr_counter_value(counter, &unused, why);
+	}
+	for_each_counter_of(counter, slot)
+		if (!err)
+			counter->offset = value - counter->total;
+	mutex_unlock(&pctr_lock);
+	return err;
+}

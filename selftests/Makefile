@@ -1,0 +1,43 @@
+# SPDX-License-Identifier: GPL-2.0
+# "make run_tests", as root, tests the running machine. It reloads pctr, and
+# toggles CPUs and the NMI watchdog.
+CFLAGS ?= -O2 -g
+override CFLAGS += -std=gnu11 -Wall -Wextra -Wno-unused-parameter -Wno-unused-result \
+	-Werror -fno-omit-frame-pointer
+override CPPFLAGS += -D_GNU_SOURCE -I../include/uapi
+
+suites := count sample sysfs neighbours chips hotplug faults lockdown
+scripts := run.sh perf.sh tap.sh
+support := obj/lib/machine.o obj/lib/module.o
+
+all: $(addprefix bin/, $(suites) $(scripts) spin)
+
+$(addprefix bin/, $(suites)): bin/%: obj/%.o obj/lib/harness.o $(support) | bin
+	$(LINK.c) -s $^ -o $@ $(LDLIBS)
+
+# Static, so that it runs few instructions besides its loop.
+bin/spin: obj/spin.o obj/lib/machine.o | bin
+	$(LINK.c) -static $^ -o $@
+
+vpath %.sh lib
+$(addprefix bin/, $(scripts)): bin/%: % | bin
+	cp $< $@
+
+obj/%.o: %.c
+	@mkdir -p $(@D)
+	$(COMPILE.c) -MMD $< -o $@
+
+bin:
+	mkdir $@
+
+run_tests: all
+	$(MAKE) -C .. module
+	-modprobe msr
+	-rmmod pctr 2>/dev/null
+	PCTR_MODULE=$(abspath ../pctr.ko) bin/run.sh
+
+clean:
+	rm -rf bin obj
+
+.PHONY: all run_tests clean
+-include $(wildcard obj/*.d obj/*/*.d)

@@ -1,0 +1,265 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <cpuid.h>
+#include <grp.h>
+#include <sched.h>
+#include <stdarg.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <time.h>
+
+#include "machine.h"
+
+#define TEXT_SIZE 4096
+#define WATCHDOG "/proc/sys/kernel/nmi_watchdog"
+
+char *text(const char *format, ...)
+{
+	static char buffers[64][TEXT_SIZE];
+	static unsigned int next;
+	char *buffer = buffers[next++ % ARRAY_SIZE(buffers)];
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(buffer, TEXT_SIZE, format, args);
+	va_end(args);
+	return buffer;
+}
+
+static int transfer(const char *path, int mode, char *buffer, size_t size)
+{
+	int fd = open(*path == '/' ? path : text("/sys/class/pctr/%s", path),
+		      mode | O_CLOEXEC);
+	ssize_t done;
+	int error;
+
+	if (fd < 0)
+		return errno;
+	done = mode == O_RDONLY ? read(fd, buffer, size) : write(fd, buffer, size);
+	error = done < 0 ? errno : 0;
+	if (mode == O_RDONLY && done >= 0)
+		buffer[done - (done && buffer[done - 1] == '\n')] = '\0';
+	close(fd);
+	return error;
+}
+
+int put(const char *path, const char *content)
+{
+	return transfer(path, O_WRONLY, (char *)content, strlen(content));
+}
+
+int read_error(const char *path)
+{
+	char buffer[TEXT_SIZE];
+
+	return transfer(path, O_RDONLY, buffer, sizeof(buffer) - 1);
+}
+
+char *get(const char *path)
+{
+	char *buffer = text(" ");
+	int error = transfer(path, O_RDONLY, buffer, TEXT_SIZE - 1);
+
+	return error ? text("error %d", error) : buffer;
+}
+
+uint64_t get_number(const char *path)
+{
+	char *content = get(path), *end;
+	uint64_t number = strtoull(content, &end, 0);
+
+	if (end == content || *end)
+		FAIL("%s reads \"%s\"; %s", path, content, get("last_error"));
+	return number;
+}
+
+int cpu_count(void)
+{
+	const char *present = get("/sys/devices/system/cpu/present");
+	const char *last = strrchr(present, '-');
+
+	return last ? (int)strtol(last + 1, NULL, 10) + 1 : 1;
+}
+
+void pin(int cpu)
+{
+	cpu_set_t set;
+
+	CPU_ZERO(&set);
+	CPU_SET(cpu, &set);
+	CHECK(!sched_setaffinity(0, sizeof(set), &set));
+}
+
+void set_online(int cpu, bool online)
+{
+	EQUAL(put(text("/sys/devices/system/cpu/cpu%d/online", cpu),
+		  online ? "1" : "0"), 0);
+}
+
+bool has_watchdog(void)
+{
+	return !strcmp(get(WATCHDOG), "1");
+}
+
+/* Without a PMU there is no watchdog to set. */
+void set_watchdog(bool on)
+{
+	if (on != has_watchdog())
+		put(WATCHDOG, on ? "1" : "0");
+}
+
+uint64_t now_ns(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * 1000000000ULL + now.tv_nsec;
+}
+
+void sleep_ms(unsigned int ms)
+{
+	usleep(ms * 1000);
+}
+
+uint64_t read_msr(int cpu, uint32_t msr)
+{
+	int fd = open(text("/dev/cpu/%d/msr", cpu), O_RDONLY);
+	uint64_t value;
+
+	CHECK(fd >= 0);
+	EQUAL(pread(fd, &value, sizeof(value), msr), sizeof(value));
+	close(fd);
+	return value;
+}
+
+void become(uid_t uid, gid_t gid)
+{
+	CHECK(!setgroups(0, NULL) && !setgid(gid) && !setuid(uid));
+}
+
+void join(pid_t child)
+{
+	int status;
+
+	EQUAL(waitpid(child, &status, 0), child);
+	EQUAL(status, 0);
+}
+
+/* clang-format off */
+__asm__(".text\n"
+	".globl spin, spin_end\n"
+	".type spin, @function\n"
+	"spin:	push %rbp\n"
+	"	mov %rsp, %rbp\n"
+	"	shr $2, %rdi\n"
+	"1:	nop\n"
+	"	nop\n"
+	"	dec %rdi\n"
+	"	jnz 1b\n"
+	"	pop %rbp\n"
+	"	ret\n"
+	"spin_end:\n"
+	".size spin, . - spin\n");
+/* clang-format on */
+
+void spin_in_kernel(unsigned int ms)
+{
+	static char buffer[1 << 16];
+	uint64_t end = now_ns() + ms * 1000000ULL;
+	int fd = open("/dev/urandom", O_RDONLY);
+
+	do
+		CHECK(read(fd, buffer, sizeof(buffer)) > 0);
+	while (now_ns() < end);
+	close(fd);
+}
+
+bool is_intel(void)
+{
+	return __builtin_cpu_is("intel");
+}
+
+unsigned int cycles_event(void)
+{
+	return is_intel() ? 0x3c : 0x76;
+}
+
+unsigned int branches_event(void)
+{
+	return is_intel() ? 0xc4 : 0xc2;
+}
+
+bool is_emulated(void)
+{
+	uint32_t eax, ebx, ecx, edx;
+
+	__cpuid_count(METER_LEAF, 0, eax, ebx, ecx, edx);
+	return ebx == METER_LEAF;
+}
+
+/* @names has spaces between them. */
+bool chip_is(const char *names)
+{
+	const char *chip = getenv("PCTR_CHIP");
+
+	return chip && strstr(text(" %s ", names), text(" %s ", chip));
+}
+
+uint64_t meter(enum meter_gauge gauge)
+{
+	uint32_t low, leaf, unused, high;
+
+	__cpuid_count(METER_LEAF, gauge, low, leaf, unused, high);
+	return leaf == METER_LEAF ? (uint64_t)high << 32 | low : 0;
+}
+
+/* Over the CPUs that are online. */
+uint64_t meter_sum(enum meter_gauge gauge)
+{
+	cpu_set_t before, one;
+	uint64_t sum = 0;
+
+	CHECK(!sched_getaffinity(0, sizeof(before), &before));
+	for (int cpu = cpu_count() - 1; cpu >= 0; cpu--) {
+		CPU_ZERO(&one);
+		CPU_SET(cpu, &one);
+		if (!sched_setaffinity(0, sizeof(one), &one))
+			sum += meter(gauge);
+	}
+	CHECK(!sched_setaffinity(0, sizeof(before), &before));
+	return sum;
+}
+
+void inject(enum machine_fault fault, uint32_t argument)
+{
+	uint32_t leaf = FAULT_LEAF, which = fault;
+
+	__asm__ volatile("cpuid"
+			 : "+a"(leaf), "+b"(argument), "+c"(which)
+			 :
+			 : "edx", "memory");
+}
+
+int perf_open(struct perf_event_attr *attr, pid_t pid, int cpu, int group)
+{
+	attr->size = sizeof(*attr);
+	return (int)syscall(SYS_perf_event_open, attr, pid, cpu, group,
+			    PERF_FLAG_FD_CLOEXEC);
+}
+
+int perf_count(uint64_t generic, int cpu)
+{
+	struct perf_event_attr attr = { .type = PERF_TYPE_HARDWARE,
+					.config = generic,
+					.pinned = 1,
+					.exclude_kernel = 1 };
+
+	return perf_open(&attr, -1, cpu, -1);
+}
+
+uint64_t perf_value(int fd)
+{
+	uint64_t value;
+
+	EQUAL(read(fd, &value, sizeof(value)), sizeof(value));
+	return value;
+}

@@ -1,0 +1,101 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# Shared by the test machine's scripts: paths, packages and Debian's archive.
+set -euo pipefail
+
+vm=$(dirname "$(realpath "${BASH_SOURCE[0]}")")
+top=$(realpath "$vm/../..")
+# shellcheck disable=SC2034 # used by the scripts that source this one
+build=$top/build
+cache=${PCTR_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/pctr}
+mkdir -p "$cache"
+
+say() { echo "==> $*" >&2; }
+die() { echo "${0##*/}: $*" >&2; exit 1; }
+
+# Holds a named lock until the script ends.
+lock() {
+	local fd
+	exec {fd}>"$cache/$1.lock"
+	flock "$fd"
+}
+
+# Runs a noisy command, and shows its output only if it fails.
+quietly() {
+	local output
+	output=$("$@" 2>&1) && return
+	tail -n 60 <<<"$output" >&2
+	die "failed: $*"
+}
+
+# Installs whichever of the named packages this machine lacks.
+need() {
+	local package missing=() sudo=()
+	for package; do
+		[[ $(dpkg-query -Wf '${db:Status-Status}' "$package" 2>&1) = installed ]] ||
+			missing+=("$package")
+	done
+	((${#missing[@]})) || return 0
+	((EUID == 0)) || sudo=(sudo)
+	say "Installing ${missing[*]}"
+	quietly flock "$cache/need.lock" "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive \
+		sh -c 'apt-get update; apt-get install -y --no-install-recommends "$@"' sh "${missing[@]}"
+}
+
+# The archive that this machine's apt already uses under a Release label.
+mirror() {
+	# shellcheck disable=SC2016 # apt expands it
+	apt-get indextargets --format '$(REPO_URI)' "Label: $1" | sort -u | sed -n 1p | grep . ||
+		die "apt knows no \"$1\" archive; run apt-get update, or set $2"
+}
+
+# Sets $apt to options that make apt see one suite and an empty machine.
+open_suite() {
+	local suite=$1 state=$cache/apt/$1 main security
+	local key='[arch=amd64 signed-by=/usr/share/keyrings/debian-archive-keyring.gpg]'
+
+	need debian-archive-keyring
+	main=${DEBIAN_MIRROR:-$(mirror Debian DEBIAN_MIRROR)}
+	security=${DEBIAN_SECURITY_MIRROR:-$(mirror Debian-Security DEBIAN_SECURITY_MIRROR)}
+	mkdir -p "$state"/{lists,archives}/partial
+	lock "apt-$suite"
+	{
+		echo "deb $key $main ${suite%-backports} main"
+		echo "deb $key $security ${suite%-backports}-security main"
+		case $suite in
+		*-backports) echo "deb $key $main $suite main" ;;
+		*) echo "deb-src $key $main $suite main" ;;
+		esac
+	} >"$state/sources.list"
+	apt=(-o "Dir::Etc::SourceList=$state/sources.list" -o Dir::Etc::SourceParts=/dev/null
+		-o "Dir::State::Lists=$state/lists" -o Dir::State::status=/dev/null
+		-o "Dir::Cache=$state" -o Debug::NoLocking=1 -o APT::Install-Recommends=0)
+	[[ $suite != *-backports ]] || apt+=(-t "$suite")
+	quietly apt-get "${apt[@]}" update
+}
+
+# Debian counts these as essential, so no package depends on them.
+# shellcheck disable=SC2034
+base_tools=(bash dash coreutils diffutils findutils grep gzip mawk sed tar util-linux xz-utils)
+
+# Unpacks packages and all that they depend on into a directory.
+unpack() {
+	local root=$1 debs=$1.debs
+	shift
+	mkdir -p "$debs/partial" "$root"/usr/{bin,sbin,lib,lib64}
+	ln -sf usr/{bin,sbin,lib,lib64} "$root"
+	quietly apt-get "${apt[@]}" -o "Dir::Cache::Archives=$debs" install -y --download-only "$@"
+	# shellcheck disable=SC2016 # the inner shell expands them
+	find "$debs" -name '*.deb' -print0 | xargs -0 -n 1 -P "$(nproc)" sh -c \
+		'dpkg-deb --fsys-tarfile "$2" | tar -x --keep-directory-symlink -C "$1"' sh "$root"
+	rm -r "$debs"
+	ln -sf mawk "$root/usr/bin/awk"
+}
+
+# Runs a command among a kernel's own headers and compiler; see fetch-kernel.
+in_kernel_root() {
+	local root=$cache/kernel/$1/root
+	shift
+	bwrap --bind "$root" / --dev /dev --proc /proc --tmpfs /tmp --bind "$top" "$top" \
+		--clearenv --setenv PATH /usr/sbin:/usr/bin "$@"
+}

@@ -1,0 +1,127 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A PMU for QEMU's software emulation. It shares nothing with the module, and
+ * is stricter than silicon: where a manual says "reserved" it faults, and
+ * where a manual says "undefined" it miscounts.
+ */
+#ifndef PMU_H
+#define PMU_H
+
+#include "qemu/osdep.h"
+#include "cpu.h"
+#include "meter.h"
+
+/* Counters are numbered as in Intel's global registers. */
+#define PMU_FIXED 32
+#define PMU_COUNTERS 40
+
+#define for_each_counter(i, mask)                  \
+	for (int i = 0; i < PMU_COUNTERS; i++) \
+		if ((mask) >> i & 1)
+
+/* Event selector fields that both vendors share. */
+#define SELECT_USR BIT_ULL(16)
+#define SELECT_OS BIT_ULL(17)
+#define SELECT_EDGE BIT_ULL(18)
+#define SELECT_INT BIT_ULL(20)
+#define SELECT_EN BIT_ULL(22)
+#define SELECT_INV BIT_ULL(23)
+
+/* Events for each 256 instructions and for each 256 branches. */
+struct rate {
+	uint64_t instructions, branches;
+};
+
+#define RATE_NOTHING ((struct rate){ 0, 0 })
+#define RATE_INSTRUCTIONS ((struct rate){ 256, 0 })
+#define RATE_CYCLES ((struct rate){ 512, 256 })
+#define RATE_REF_CYCLES ((struct rate){ 768, 0 })
+#define RATE_BRANCHES ((struct rate){ 0, 256 })
+#define RATE_BRANCH_MISSES ((struct rate){ 0, 16 })
+
+enum quirk {
+	FULL_WIDTH_WRITES = 1 << 0,
+	STALE_EVENTS = 1 << 1, /* Nehalem miscounts until it is scrubbed */
+	LEVEL_INTERRUPT = 1 << 2, /* unmasking with status set interrupts */
+	TSX_FORCE_ABORT = 1 << 3, /* TSX uses counter 3 unless told not to */
+	LEAF_23 = 1 << 4,
+	CORE_COUNTERS = 1 << 5, /* AMD's six, from 0xc0010200 */
+	MERGE_EVENT = 1 << 6,
+};
+
+/* Events from @first to @last count only on @counters. */
+struct restriction {
+	unsigned int first, last;
+	uint32_t counters;
+};
+
+struct chip {
+	const char *name;
+	const struct vendor *vendor;
+	unsigned int family, model, version, width;
+	uint32_t general, fixed;
+	unsigned int quirks;
+	const struct restriction *restrictions;
+	/* On a hybrid chip, the odd-numbered CPUs. */
+	const struct chip *small_core;
+};
+
+struct counter {
+	uint64_t value, select;
+	/* Derived from the registers by the vendor's decode(). */
+	struct rate rate[PMU_MODES];
+	bool interrupts;
+	bool merged; /* the next counter holds 16 more bits */
+	/* For STALE_EVENTS. */
+	unsigned int last_event;
+	bool stale;
+};
+
+struct pmu {
+	CPUX86State *env;
+	const struct chip *package, *chip;
+	uint64_t gauge[METER_GAUGES];
+
+	/* A reset or an INIT clears the rest. */
+	struct {} volatile_state;
+	struct counter counter[PMU_COUNTERS];
+	uint64_t global_control, global_status, fixed_control;
+	uint64_t offcore[2], load_latency, frontend, tsx_force_abort;
+	struct pmu_tally seen[PMU_MODES];
+	/* When each late interrupt arrives, in instructions; 0 if free. */
+	uint64_t in_flight[PMU_COUNTERS];
+};
+
+enum access { NOT_PMU, DONE, REFUSED };
+
+struct cpuid {
+	uint32_t eax, ebx, ecx, edx;
+};
+
+struct vendor {
+	const char *id;
+	bool masks_lvt;
+	void (*reset)(struct pmu *pmu);
+	void (*cpuid)(struct pmu *pmu, uint32_t leaf, uint32_t subleaf,
+		      struct cpuid *out);
+	enum access (*msr)(struct pmu *pmu, uint32_t msr, bool write,
+			   uint64_t *value);
+	/* The counter that rdpmc reads for @ecx, or -1. */
+	int (*rdpmc)(struct pmu *pmu, uint32_t ecx);
+	void (*decode)(struct pmu *pmu);
+};
+
+extern const struct vendor pmu_intel, pmu_amd;
+
+const struct chip *pmu_find_chip(const char *name);
+uint64_t pmu_width_mask(const struct pmu *pmu);
+struct rate pmu_other_rate(const struct pmu *pmu, unsigned int event,
+			   unsigned int umask);
+void pmu_program(struct pmu *pmu, int index, unsigned int event,
+		 uint64_t select, struct rate rate);
+enum access pmu_register(uint64_t *reg, uint64_t valid, bool write,
+			 uint64_t *value);
+enum access pmu_status_clear(struct pmu *pmu, uint64_t valid, bool write,
+			     uint64_t *value);
+
+#endif
