@@ -11,7 +11,7 @@
 #include "slot.h"
 
 DEFINE_MUTEX(pctr_lock);
-DEFINE_PER_CPU(struct pctr_cpu *, pctr_cpus);
+struct pctr_cpu __percpu *pctr_cpus;
 DECLARE_WAIT_QUEUE_HEAD(pctr_samples_wait);
 struct cpumask pctr_known_cpus, pctr_live_cpus;
 
@@ -136,31 +136,24 @@ static void set_live(const struct pctr_cpu *cpu)
 	}
 }
 
-static struct pctr_cpu *create_cpu(unsigned int id)
+static void discover(struct pctr_cpu *cpu, unsigned int id)
 {
-	struct pctr_cpu *cpu;
-
-	cpu = kzalloc_node(sizeof(*cpu), GFP_KERNEL, cpu_to_node(id));
-	if (!cpu)
-		return NULL;
 	cpu->id = id;
 	pctr_hw_discover(&cpu->pmu);
 	for (unsigned int slot = 0; slot < PCTR_COUNTERS; slot++)
 		pctr_counter_init(&cpu->counter[slot], id, slot, &cpu->ring);
-	return cpu;
 }
 
 /* Runs on the CPU, before any task can and after perf is ready there. */
 static int cpu_came_online(unsigned int id)
 {
-	struct pctr_cpu *cpu = pctr_cpu(id) ?: create_cpu(id);
-	bool is_new = !pctr_cpu(id);
+	bool is_new = !cpumask_test_cpu(id, &pctr_known_cpus);
+	struct pctr_cpu *cpu = pctr_cpu(id);
 
-	if (!cpu)
-		return -ENOMEM;
+	if (is_new)
+		discover(cpu, id);
 
 	mutex_lock(&pctr_lock);
-	per_cpu(pctr_cpus, id) = cpu;
 	cpumask_set_cpu(id, &pctr_known_cpus);
 	cpu->online = true;
 	set_live(cpu);
@@ -205,23 +198,17 @@ int pctr_cpus_resume(struct device *unused)
 	return set_suspended(false);
 }
 
-static void free_cpus(void)
-{
-	unsigned int id;
-
-	for_each_cpu(id, &pctr_known_cpus) {
-		pctr_ring_destroy(rcu_dereference_raw(pctr_cpu(id)->ring));
-		kfree(pctr_cpu(id));
-	}
-}
-
 int pctr_cpus_init(void)
 {
-	int state = cpuhp_setup_state(CPUHP_AP_ONLINE_DYN, "pctr:online",
-				      cpu_came_online, cpu_goes_offline);
+	int state;
 
+	pctr_cpus = alloc_percpu(struct pctr_cpu);
+	if (!pctr_cpus)
+		return -ENOMEM;
+	state = cpuhp_setup_state(CPUHP_AP_ONLINE_DYN, "pctr:online",
+				  cpu_came_online, cpu_goes_offline);
 	if (state < 0) {
-		free_cpus();
+		free_percpu(pctr_cpus);
 		return state;
 	}
 	hotplug_state = state;
@@ -230,11 +217,15 @@ int pctr_cpus_init(void)
 
 void pctr_cpus_exit(void)
 {
+	unsigned int id;
+
 	mutex_lock(&pctr_lock);
 	pctr_slots_clear(&pctr_known_cpus, PCTR_ALL_SLOTS);
 	mutex_unlock(&pctr_lock);
 	cpuhp_remove_state(hotplug_state);
 	/* Their deferred work looks at the CPUs. */
 	pctr_drivers_exit();
-	free_cpus();
+	for_each_cpu(id, &pctr_known_cpus)
+		pctr_ring_destroy(rcu_dereference_raw(pctr_cpu(id)->ring));
+	free_percpu(pctr_cpus);
 }

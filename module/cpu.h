@@ -7,7 +7,7 @@
 
 #include "counter.h"
 
-/* Made when its CPU is first online, and kept until the module goes. */
+/* Filled in when its CPU is first online. */
 struct pctr_cpu {
 	struct pctr_pmu pmu;
 	unsigned int id;
@@ -20,14 +20,14 @@ struct pctr_cpu {
 
 /* Guards the CPUs, their counters, the choice of driver and ring consumers. */
 extern struct mutex pctr_lock;
-/* The CPUs that have a pctr_cpu, and those of them that are counting. */
+/* The CPUs that have been online, and those of them that are counting. */
 extern struct cpumask pctr_known_cpus, pctr_live_cpus;
 
-DECLARE_PER_CPU(struct pctr_cpu *, pctr_cpus);
+extern struct pctr_cpu __percpu *pctr_cpus;
 
 static inline struct pctr_cpu *pctr_cpu(unsigned int id)
 {
-	return per_cpu(pctr_cpus, id);
+	return per_cpu_ptr(pctr_cpus, id);
 }
 
 static inline struct pctr_cpu *pctr_first_cpu(void)

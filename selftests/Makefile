@@ -6,7 +6,7 @@ override CFLAGS += -std=gnu11 -Wall -Wextra -Wno-unused-parameter -Wno-unused-re
 	-Werror -fno-omit-frame-pointer
 override CPPFLAGS += -D_GNU_SOURCE -I../include/uapi
 
-suites := count sample sysfs neighbours chips hotplug faults lockdown
+suites := count sample sysfs neighbours chips hotplug faults lockdown stress
 scripts := run.sh perf.sh tap.sh
 support := obj/lib/machine.o obj/lib/module.o
 

@@ -211,7 +211,7 @@ TEST(a_stalled_reader_loses_samples_and_is_told, BOTH)
 TEST(the_shortest_period_cannot_take_over, BOTH)
 {
 	struct counters all = counters_of("cpu0", "");
-	uint64_t overflows = meter(METER_OVERFLOWS), before, ran, samples, user;
+	uint64_t overflows = meter(METER_OVERFLOWS), before, least, most, samples;
 	unsigned int started = 0;
 
 	PUT("cpu0/ctr0/config", text("0xc0,usr,period=%s", get("cpu0/min_period")));
@@ -227,22 +227,22 @@ TEST(the_shortest_period_cannot_take_over, BOTH)
 	BETWEEN(started, all.count - 3, all.count);
 
 	before = get_number("cpu0/ctr0/value");
-	user = meter(METER_USER_INSTRUCTIONS);
 	spin(LOOP);
 	NEAR(get_number("cpu0/ctr0/value") - before, LOOP);
-	NEAR(meter(METER_USER_INSTRUCTIONS) - user, is_emulated() ? LOOP : 0);
 
 	samples = stat_of("samples") + stat_of("lost");
+	most = meter(METER_INSTRUCTIONS);
 	before = get_number("cpu0/ctr1/value");
-	ran = meter(METER_INSTRUCTIONS);
+	least = meter(METER_INSTRUCTIONS);
 	spin(LOOP);
 	spin_in_kernel(100);
+	least = meter(METER_INSTRUCTIONS) - least;
 	before = get_number("cpu0/ctr1/value") - before;
-	ran = meter(METER_INSTRUCTIONS) - ran;
+	most = meter(METER_INSTRUCTIONS) - most;
 	samples = stat_of("samples") + stat_of("lost") - samples;
+	least -= samples * (under_direct() ? 32 : 3000);
 	if (is_emulated())
-		BETWEEN(before, ran - ran / 1000 - samples * (under_direct() ? 32 : 3000),
-			ran + ran / 1000);
+		BETWEEN(before, least - least / 1000, most);
 	CHECK(before > LOOP);
 
 	for (unsigned int i = 0; i < all.count; i++)

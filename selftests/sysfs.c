@@ -279,6 +279,7 @@ static int64_t unreclaimable_kb(void)
 	int64_t kb = 0;
 
 	sleep_ms(100);
+	system("for s in /sys/kernel/slab/*/shrink; do echo 1 >$s; done");
 	put("/proc/sys/vm/stat_refresh", "1");
 	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
 		kb += strtol(strstr(get("/proc/meminfo"), keys[i]) + strlen(keys[i]), NULL, 10);
@@ -291,7 +292,6 @@ TEST_IF(an_idle_module_is_small, AUTO, cpu_count() >= 16)
 	int64_t kb;
 
 	unload_module();
-	system("for s in /sys/kernel/slab/*/shrink; do echo 1 >$s; done");
 	kb = unreclaimable_kb();
 	load_module("");
 	kb = (unreclaimable_kb() - kb) / cpu_count();

@@ -146,7 +146,7 @@ static unsigned long slots_of(const struct pctr_needs *needs, unsigned int slot)
 /* Starts those of @slots that should run. They are stopped. */
 static void start_slots(struct direct_cpu *direct, unsigned long slots)
 {
-	struct pctr_cpu *cpu = this_cpu_read(pctr_cpus);
+	struct pctr_cpu *cpu = this_cpu_ptr(pctr_cpus);
 	unsigned int slot;
 
 	if (direct->claimed && cpu->pmu.needs_scrub && (slots & PCTR_GENERAL_MASK)) {
@@ -171,7 +171,7 @@ static void apply_here(void *argument)
 {
 	unsigned long slots = (unsigned long)argument;
 	struct direct_cpu *direct = this_direct();
-	struct pctr_cpu *cpu = this_cpu_read(pctr_cpus);
+	struct pctr_cpu *cpu = this_cpu_ptr(pctr_cpus);
 	unsigned int slot;
 
 	stop_slots(direct, slots);
@@ -276,7 +276,7 @@ static int direct_check(const struct pctr_cpu *cpu, unsigned long slots,
 
 static void claim_here(void *unused)
 {
-	struct pctr_cpu *cpu = this_cpu_read(pctr_cpus);
+	struct pctr_cpu *cpu = this_cpu_ptr(pctr_cpus);
 	struct direct_cpu *direct = this_direct();
 
 	hrtimer_setup(&direct->poll, poll_counters, CLOCK_MONOTONIC,
@@ -368,7 +368,7 @@ static int direct_acquire(struct pctr_why *why)
 
 static void find_rival(void *rival)
 {
-	const struct pctr_pmu *pmu = &this_cpu_read(pctr_cpus)->pmu;
+	const struct pctr_pmu *pmu = &this_cpu_ptr(pctr_cpus)->pmu;
 	const char *found = pmu->family ? pctr_hw_rival(pmu) : NULL;
 
 	if (found)

@@ -89,6 +89,14 @@ void pin(int cpu)
 	CHECK(!sched_setaffinity(0, sizeof(set), &set));
 }
 
+void unpin(void)
+{
+	cpu_set_t set;
+
+	memset(&set, 0xff, sizeof(set));
+	CHECK(!sched_setaffinity(0, sizeof(set), &set));
+}
+
 void set_online(int cpu, bool online)
 {
 	EQUAL(put(text("/sys/devices/system/cpu/cpu%d/online", cpu),

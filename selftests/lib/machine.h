@@ -23,6 +23,7 @@ uint64_t get_number(const char *path);
 
 int cpu_count(void);
 void pin(int cpu);
+void unpin(void);
 void set_online(int cpu, bool online);
 bool has_watchdog(void);
 void set_watchdog(bool on);

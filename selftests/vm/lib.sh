@@ -9,6 +9,8 @@ top=$(realpath "$vm/../..")
 build=$top/build
 cache=${PCTR_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/pctr}
 mkdir -p "$cache"
+sudo=()
+((EUID == 0)) || sudo=(sudo)
 
 say() { echo "==> $*" >&2; }
 die() { echo "${0##*/}: $*" >&2; exit 1; }
@@ -30,13 +32,12 @@ quietly() {
 
 # Installs whichever of the named packages this machine lacks.
 need() {
-	local package missing=() sudo=()
+	local package missing=()
 	for package; do
 		[[ $(dpkg-query -Wf '${db:Status-Status}' "$package" 2>&1) = installed ]] ||
 			missing+=("$package")
 	done
 	((${#missing[@]})) || return 0
-	((EUID == 0)) || sudo=(sudo)
 	say "Installing ${missing[*]}"
 	quietly flock "$cache/need.lock" "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive \
 		sh -c 'apt-get update; apt-get install -y --no-install-recommends "$@"' sh "${missing[@]}"
@@ -44,6 +45,8 @@ need() {
 
 # The archive that this machine's apt already uses under a Release label.
 mirror() {
+	# A new machine has no package lists, and apt shows no archive without them.
+	apt-get indextargets | grep -c . >/dev/null || quietly "${sudo[@]}" apt-get update
 	# shellcheck disable=SC2016 # apt expands it
 	apt-get indextargets --format '$(REPO_URI)' "Label: $1" | sort -u | sed -n 1p | grep . ||
 		die "apt knows no \"$1\" archive; run apt-get update, or set $2"
@@ -97,5 +100,6 @@ in_kernel_root() {
 	local root=$cache/kernel/$1/root
 	shift
 	bwrap --bind "$root" / --dev /dev --proc /proc --tmpfs /tmp --bind "$top" "$top" \
-		--clearenv --setenv PATH /usr/sbin:/usr/bin "$@"
+		--clearenv --setenv PATH /usr/sbin:/usr/bin --setenv KBUILD_BUILD_USER pctr \
+		"$@"
 }

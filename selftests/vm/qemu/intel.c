@@ -10,6 +10,12 @@ static uint64_t global_bits(const struct pmu *pmu)
 	return pmu->chip->general | (uint64_t)pmu->chip->fixed << PMU_FIXED;
 }
 
+/* Cores with a fourth fixed counter have IA32_PERF_METRICS beside it. */
+static uint64_t control_bits(const struct pmu *pmu)
+{
+	return global_bits(pmu) | (pmu->chip->fixed & BIT(3) ? BIT_ULL(48) : 0);
+}
+
 static bool has_any_thread(const struct pmu *pmu)
 {
 	return pmu->chip->version == 3 || pmu->chip->version == 4;
@@ -169,11 +175,11 @@ static enum access intel_msr(struct pmu *pmu, uint32_t msr, bool write,
 		*value = pmu->global_status;
 		return write ? REFUSED : DONE;
 	case 0x38f: /* IA32_PERF_GLOBAL_CTRL */
-		return pmu_register(&pmu->global_control, global_bits(pmu),
+		return pmu_register(&pmu->global_control, control_bits(pmu),
 				    write, value);
 	default: /* IA32_PERF_GLOBAL_OVF_CTRL */
 		return pmu_status_clear(pmu,
-					global_bits(pmu) | STATUS_OTHER_BITS,
+					control_bits(pmu) | STATUS_OTHER_BITS,
 					write, value);
 	}
 }

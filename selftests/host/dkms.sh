@@ -1,0 +1,28 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# Installs through DKMS for kernels that are not running, in a scratch root.
+# shellcheck source=selftests/vm/lib.sh
+. "$(dirname "$0")/../vm/lib.sh"
+# shellcheck source=selftests/lib/tap.sh
+. "$top/selftests/lib/tap.sh"
+
+installs_and_removes() {
+	local release
+	release=$(<"$cache/kernel/$1/release")
+	local mounts=(--tmpfs /var/lib/dkms --tmpfs /usr/src --tmpfs /usr/lib/modules) tree
+	# The scratch mounts leave the cached root as it was.
+	for tree in "$cache/kernel/$1"/root/usr/src/linux-headers-*; do
+		mounts+=(--ro-bind "$tree" "/usr/src/${tree##*/}")
+	done
+	in_kernel_root "$1" "${mounts[@]}" sh -exc "
+		mkdir /lib/modules/$release
+		ln -s /usr/src/linux-headers-$release /lib/modules/$release/build
+		make -C '$top' dkms-install KERNEL=$release || { cat /var/lib/dkms/pctr/*/build/make.log; false; }
+		modinfo -F vermagic /lib/modules/$release/updates/dkms/pctr.ko* | grep -F $release
+		make -C '$top' dkms-remove
+		! find /lib/modules /usr/src/ /var/lib/dkms -name 'pctr*' | grep ."
+}
+
+check dkms_on_6.1 installs_and_removes 6.1
+check dkms_on_the_newest_kernel installs_and_removes newest
+finish

@@ -1,0 +1,348 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Races every interface against the others, from a seed (PCTR_SEED) and for a
+ * bounded time. PCTR_STRESS=N multiplies the work; "make stress" sets 100.
+ */
+#include <poll.h>
+#include <stdatomic.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+
+#include "lib/harness.h"
+
+#define WORKERS 4
+#define SLOTS 3
+
+/* A total may go back only if a write that restarts it began meanwhile. */
+static struct {
+	atomic_uint begun[SLOTS], finished[SLOTS];
+	atomic_uint operations, comparisons, unloads, hotplugs;
+} *shared;
+
+static unsigned int setting(const char *name)
+{
+	return getenv(name) ? strtoul(getenv(name), NULL, 0) : 1;
+}
+
+static unsigned int scaled(unsigned int rounds)
+{
+	alarm(120 * setting("PCTR_STRESS"));
+	return rounds * setting("PCTR_STRESS");
+}
+
+#define PICK(array) ((array)[random() % ARRAY_SIZE(array)])
+
+static char *counter_dir(int cpu, int slot)
+{
+	const char *name = slot == 2 && is_intel() ? "fixed0" : text("ctr%d", slot);
+
+	return cpu == WORKERS ? text("all/%s", name) : text("cpu%d/%s", cpu, name);
+}
+
+static void announce(atomic_uint *marks, int slot)
+{
+	for (int i = 0; i < SLOTS; i++)
+		marks[i] += slot < 0 || slot == i;
+}
+
+static void write_something(void)
+{
+	static const char *const writes[][2] = {
+		{ "period", "0" },	{ "period", "20000" },
+		{ "period", "3000000" }, { "stack", "1" },
+		{ "enable", "0" },	{ "enable", "1" },
+		{ "period", "1" },	{ "event", "junk" },
+		/* These restart the total. */
+		{ "event", "0xc0" },	{ "event", "0xc0" },
+		{ "event", "off" },	{ "flags", "usr" },
+		{ "value", "0" },	{ "config", "0xc0,period=500000,stack" },
+	};
+	size_t which = random() % ARRAY_SIZE(writes);
+	int slot = (int)(random() % SLOTS);
+
+	if (which >= 8)
+		announce(shared->begun, slot);
+	put(text("%s/%s", counter_dir((int)(random() % (WORKERS + 1)), slot),
+		 writes[which][0]), writes[which][1]);
+	if (which >= 8)
+		announce(shared->finished, slot);
+}
+
+static void compare_totals(void)
+{
+	int slot = (int)(random() % SLOTS);
+	unsigned int finished = shared->finished[slot];
+	const char *path = text("%s/value", counter_dir((int)(random() % (WORKERS + 1)), slot));
+	const char *first = get(path), *second;
+
+	spin(4 + random() % 50000);
+	second = get(path);
+	if (shared->begun[slot] != finished || *first == 'e' || *second == 'e')
+		return;
+	BETWEEN(strtoull(second, NULL, 0), strtoull(first, NULL, 0), 1LL << 42);
+	shared->comparisons++;
+}
+
+static void read_samples(void)
+{
+	static const char *const files[] = { "samples", "samples_pipe", "cpu1/ring",
+					     "cpu0/ring", "stats" };
+	struct pollfd file = { open(text(DEBUGFS "%s", PICK(files)), O_RDONLY | O_NONBLOCK),
+			       POLLIN, 0 };
+	char buffer[3000];
+
+	if (file.fd < 0)
+		return;
+	poll(&file, 1, (int)(random() % 2));
+	read(file.fd, buffer, 1 + random() % sizeof(buffer));
+	close(file.fd);
+}
+
+static void change_parameters(void)
+{
+	static const char *const drivers[] = { "auto", "direct", "shared" };
+
+	put(PARAMETERS "driver", PICK(drivers));
+	put(PARAMETERS "ring_kb", text("%ld", 4 + random() % 60));
+	put("clear_samples", "1");
+}
+
+/* Lets the driver be chosen again. */
+static void go_idle(void)
+{
+	announce(shared->begun, -1);
+	for (int slot = 0; slot < SLOTS; slot++)
+		put(text("%s/event", counter_dir(WORKERS, slot)), "off");
+	announce(shared->finished, -1);
+}
+
+static void use_perf(void)
+{
+	int perf = perf_count(PERF_COUNT_HW_BRANCH_INSTRUCTIONS, (int)(random() % WORKERS));
+
+	spin(10000);
+	close(perf);
+}
+
+static void toggle_watchdog(void)
+{
+	set_watchdog(random() % 4 == 0);
+}
+
+static void toggle_cpu(void)
+{
+	const char *online = text("/sys/devices/system/cpu/cpu%ld/online",
+				  1 + random() % (cpu_count() - 1));
+
+	shared->hotplugs += !put(online, "0");
+	compare_totals();
+	put(online, "1");
+}
+
+static void reload(void)
+{
+	announce(shared->begun, -1);
+	shared->unloads += !syscall(SYS_delete_module, "pctr", O_NONBLOCK);
+	try_load_module("ring_kb=16 max_rate=2000");
+	announce(shared->finished, -1);
+}
+
+static const struct {
+	void (*run)(void);
+	unsigned int weight;
+} operations[] = {
+	{ write_something, 400 }, { compare_totals, 370 }, { read_samples, 120 },
+	{ change_parameters, 20 }, { go_idle, 30 },	   { use_perf, 30 },
+	{ toggle_watchdog, 10 },  { toggle_cpu, 10 },	   { reload, 10 },
+};
+
+static void work(unsigned int total, uint64_t deadline)
+{
+	unpin();
+	while (shared->operations < total && now_ns() < deadline) {
+		long choice = random() % 1000;
+		size_t i = 0;
+
+		while ((choice -= operations[i].weight) >= 0)
+			i++;
+		operations[i].run();
+		shared->operations++;
+	}
+	exit(0);
+}
+
+TEST(random_operations_race, AUTO)
+{
+	unsigned int total = scaled(1000);
+	uint64_t deadline = now_ns() + 60000000000 * setting("PCTR_STRESS");
+	pid_t workers[WORKERS];
+
+	shared = mmap(NULL, sizeof(*shared), PROT_READ | PROT_WRITE,
+		      MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	PUT(PARAMETERS "max_rate", "2000");
+	for (int i = 0; i < WORKERS; i++) {
+		srandom(setting("PCTR_SEED") * WORKERS + i);
+		workers[i] = fork();
+		if (!workers[i])
+			work(total, deadline);
+	}
+	for (int i = 0; i < WORKERS; i++)
+		join(workers[i]);
+	printf("# seed %u: %u operations, %u totals compared, %u hotplugs, %u unloads\n",
+	       setting("PCTR_SEED"), shared->operations, shared->comparisons,
+	       shared->hotplugs, shared->unloads);
+	CHECK(shared->operations >= total && shared->comparisons > 0);
+}
+
+TEST(load_sample_and_unload, BOTH)
+{
+	for (unsigned int round = scaled(5); round; round--) {
+		unload_module();
+		load_module(text("driver=%s ring_kb=16 max_rate=2000", test_driver));
+		PUT("all/ctr0/config", "event=0xc0,period=200000,stack");
+		spin(1000000);
+		CHECK(stat_of("samples") > 0);
+	}
+}
+
+TEST(hotplug_while_sampling, BOTH)
+{
+	uint64_t previous = 0;
+
+	PUT(PARAMETERS "max_rate", "2000");
+	PUT("all/ctr0/config", "event=0xc0,period=500000,stack");
+	for (unsigned int round = scaled(10); round; round--) {
+		int cpu = 1 + (int)(round % (cpu_count() - 1));
+
+		set_online(cpu, false);
+		set_online(cpu, true);
+		CHECK(get_number("all/ctr0/value") > previous);
+		previous = get_number("all/ctr0/value");
+	}
+}
+
+#define FAILSLAB "/sys/kernel/debug/failslab/"
+#define KMEMLEAK "/sys/kernel/debug/kmemleak"
+
+/* Fails each allocation of @attempt in turn, until it runs out of them. */
+static void fail_each_allocation(int (*attempt)(void), void (*undo)(int error))
+{
+	int control = open("/proc/thread-self/fail-nth", O_RDWR), failures = 0;
+	char left[16] = "0";
+
+	for (int nth = 1; *left == '0'; nth++) {
+		int error;
+
+		CHECK(dprintf(control, "%d", nth) > 0);
+		error = attempt();
+		CHECK(pread(control, left, sizeof(left), 0) > 0);
+		CHECK(dprintf(control, "0") > 0);
+		failures += !!error;
+		undo(error);
+	}
+	CHECK(failures > 0);
+}
+
+static int start_sampling(void)
+{
+	return put("all/ctr0/config", "event=0xc0,period=5000000");
+}
+
+static void stop_sampling(int error)
+{
+	SAME_TEXT(get("all/ctr0/state"), error ? "off" : "running");
+	if (error) {
+		SAME_TEXT(get("cpu0/driver"), "idle");
+		CHECK(!strstr(slurp("/proc/vmallocinfo"), "pctr_ring_create"));
+	}
+	PUT("all/ctr0/event", "off");
+	PUT("clear_samples", "1");
+}
+
+static int use_rings(void)
+{
+	return read_error(DEBUGFS "samples") ?: put("clear_samples", "1");
+}
+
+static void check_still_sampling(int error)
+{
+	uint64_t samples = stat_of("samples");
+
+	spin(12000000);
+	CHECK(stat_of("samples") > samples);
+}
+
+TEST_IF(failed_allocations_unwind, BOTH, !access(FAILSLAB, F_OK))
+{
+	scaled(1);
+	PUT(FAILSLAB "ignore-gfp-wait", "N");
+	PUT(FAILSLAB "verbose", "0");
+	PUT("/sys/kernel/debug/fail_page_alloc/ignore-gfp-wait", "N");
+	PUT("/sys/kernel/debug/fail_page_alloc/min-order", "0");
+	PUT("/sys/kernel/debug/fail_page_alloc/verbose", "0");
+	PUT(PARAMETERS "ring_kb", "4");
+	fail_each_allocation(start_sampling, stop_sampling);
+	EQUAL(start_sampling(), 0);
+	fail_each_allocation(use_rings, check_still_sampling);
+}
+
+/* Much of loading runs in the hotplug threads, so any task's slab may fail. */
+TEST_IF(a_failed_load_unwinds, AUTO, !access(FAILSLAB, F_OK))
+{
+	unsigned int failures = 0;
+	int error = 1;
+
+	scaled(1);
+	unload_module();
+	PUT(FAILSLAB "ignore-gfp-wait", "N");
+	PUT(FAILSLAB "verbose", "0");
+	PUT(FAILSLAB "task-filter", "Y");
+	PUT(FAILSLAB "probability", "100");
+	EQUAL(system("for t in /proc/[0-9]*; do ! grep -q ^cpuhp $t/comm || echo 1 >$t/make-it-fail; done 2>/dev/null; :"), 0);
+	for (int nth = 1, successes = 0; successes < 200; nth++) {
+		/* One failure, at the nth allocation of the hotplug threads. */
+		PUT(FAILSLAB "interval", text("%d", nth * 2));
+		PUT(FAILSLAB "times", "1");
+		error = try_load_module("");
+		PUT(FAILSLAB "times", "0");
+		failures += !!error;
+		successes += !error;
+		CHECK(!error == !access("/sys/class/pctr", F_OK));
+		if (!error)
+			unload_module();
+	}
+	PUT(FAILSLAB "probability", "0");
+	printf("# %u loads failed\n", failures);
+	CHECK(failures > 0);
+}
+
+static int load(void)
+{
+	return try_load_module("");
+}
+
+static void unload(int error)
+{
+	CHECK(!error == !access("/sys/class/pctr", F_OK));
+	if (!error)
+		unload_module();
+}
+
+TEST_IF(a_failed_init_unwinds, AUTO, !access(FAILSLAB, F_OK))
+{
+	scaled(1);
+	unload_module();
+	PUT("/sys/kernel/debug/fail_page_alloc/ignore-gfp-wait", "Y");
+	fail_each_allocation(load, unload);
+}
+
+TEST_IF(nothing_leaked, AUTO, !access(KMEMLEAK, F_OK))
+{
+	scaled(1);
+	unload_module();
+	/* It ignores objects younger than five seconds. */
+	sleep_ms(6000);
+	PUT(KMEMLEAK, "scan");
+	PUT(KMEMLEAK, "scan");
+	SAME_TEXT(slurp(KMEMLEAK), "");
+}
