@@ -36,7 +36,8 @@ dkms-remove:
 	rm -rf $(SOURCE)
 
 programs:
-	@$(NEED) gcc libc6-dev
+	@$(NEED) gcc libc6-dev pkg-config libpfm4-dev libjansson-dev libglib2.0-dev \
+		libdw-dev libiberty-dev libncurses-dev scdoc
 	@$(MAKE) -s -j$$(nproc) -C selftests
 
 guest: programs

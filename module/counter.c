@@ -9,12 +9,17 @@
 #include "cpu.h"
 #include "driver/driver.h"
 
+/* Short enough for a rare event; a frequent one soon lengthens it. */
+#define FIRST_PERIOD 4096
+
 void pctr_counter_init(struct pctr_counter *counter, unsigned int cpu,
 		       unsigned int slot, struct pctr_ring __rcu **ring)
 {
 	counter->cpu = cpu;
 	counter->slot = slot;
+	counter->label = slot;
 	counter->ring = ring;
+	counter->pid_ns = NULL;
 	counter->now = pctr_settings_default(slot);
 	counter->next = counter->now;
 }
@@ -36,9 +41,12 @@ static int check_period(const struct pctr_pmu *pmu, u64 period, u32 min,
 int pctr_check_event(const struct pctr_pmu *pmu, const struct pctr_event *event,
 		     struct pctr_needs *needs, struct pctr_why *why)
 {
-	return pctr_hw_needs(pmu, event, needs, why) ?:
-		       check_period(pmu, event->period, needs->min_period,
-				    needs->period_step, why);
+	int err = pctr_hw_needs(pmu, event, needs, why);
+
+	if (err || (event->flags & PCTR_FREQUENCY))
+		return err;
+	return check_period(pmu, event->period, needs->min_period,
+			    needs->period_step, why);
 }
 
 /* What holds under any driver. Sets *@prefer_shared if only shared will do. */
@@ -51,13 +59,17 @@ static int check_next(const struct pctr_counter *counter, bool *prefer_shared,
 	struct pctr_needs needs;
 	int err;
 
+	/* Any counter may be off, even one that the CPU does not have. */
+	if (!counter->next.on && !memcmp(event, &own, sizeof(own)))
+		return 0;
+
 	own.flags = event->flags & PCTR_MODES;
 	if (pctr_is_fixed(counter->slot) && !pctr_same_meaning(event, &own))
 		return pctr_refuse(why, -EOPNOTSUPP,
 				   "this counter counts only event %#x with umask %#x, and takes no cmask, edge, inv or extra",
 				   own.code, own.umask);
 	if (!counter->next.on)
-		return check_period(pmu, event->period, pmu->min_period, 1,
+		return pctr_hw_check_fields(pmu, event, why) ?: check_period(pmu, event->period, pmu->min_period, 1,
 				    why);
 
 	err = pctr_check_event(pmu, event, &needs, why);
@@ -69,6 +81,24 @@ static int check_next(const struct pctr_counter *counter, bool *prefer_shared,
 				   pctr_slot_name(__ffs(needs.counters)).text);
 	*prefer_shared |= !!needs.shared_only;
 	return 0;
+}
+
+/* Derives what a sample needs from the current settings. */
+void pctr_counter_prepare(struct pctr_counter *counter)
+{
+	const struct pctr_event *event = &counter->now.event;
+
+	counter->period = event->flags & PCTR_FREQUENCY ? FIRST_PERIOD :
+							  event->period;
+	counter->template = (struct pctr_sample){
+		.header.type = PCTR_RECORD_SAMPLE,
+		.header.size = sizeof(struct pctr_sample),
+		.header.cpu = counter->cpu,
+		.header.counter = counter->label,
+		.period = counter->period,
+		.code = event->code,
+		.umask = event->umask,
+	};
 }
 
 /* Makes the staged settings current. The driver has the counter stopped. */
@@ -91,15 +121,7 @@ void pctr_counter_adopt(struct pctr_counter *counter)
 	}
 	counter->now = counter->next;
 	counter->restart = false;
-	counter->template = (struct pctr_sample){
-		.header.type = PCTR_RECORD_SAMPLE,
-		.header.size = sizeof(struct pctr_sample),
-		.header.cpu = counter->cpu,
-		.header.counter = counter->slot,
-		.period = event->period,
-		.code = event->code,
-		.umask = event->umask,
-	};
+	pctr_counter_prepare(counter);
 }
 
 static int apply(const struct cpumask *cpus, unsigned long slots,
@@ -117,13 +139,24 @@ static int apply(const struct cpumask *cpus, unsigned long slots,
 			return err;
 	}
 	for_each_counter(counter, cpus, slots) {
-		if (!counter->next.on || !counter->next.event.period)
+		if (!counter->next.on || !counter->next.event.period ||
+		    counter->owner)
 			continue;
 		err = pctr_cpu_need_ring(pctr_cpu(counter->cpu), why);
 		if (err)
 			return err;
 	}
 	return pctr_driver->apply(pctr_live(cpus), slots, why);
+}
+
+void pctr_unstage(const struct cpumask *cpus, unsigned long slots)
+{
+	struct pctr_counter *counter;
+
+	for_each_counter(counter, cpus, slots) {
+		counter->next = counter->now;
+		counter->restart = false;
+	}
 }
 
 /*
@@ -152,15 +185,12 @@ int pctr_commit(const struct cpumask *cpus, unsigned long slots,
 	if (!err && (on_before || on_after))
 		err = apply(cpus, slots, why);
 
-	for_each_counter(counter, cpus, slots) {
-		if (err) {
-			counter->next = counter->now;
-			counter->restart = false;
-		} else if (!(on_before || on_after) ||
-			   !cpumask_test_cpu(counter->cpu, &pctr_live_cpus)) {
+	if (err)
+		pctr_unstage(cpus, slots);
+	/* These are off, or on CPUs that the driver could not reach. */
+	for_each_counter(counter, cpus, slots)
+		if (pctr_counter_changes(counter))
 			pctr_counter_adopt(counter);
-		}
-	}
 	for_each_cpu(cpu, cpus)
 		pctr_cpu_settle_ring(pctr_cpu(cpu), !err);
 

@@ -7,6 +7,7 @@
 #include "settings.h"
 
 struct pctr_ring;
+struct pid_namespace;
 struct perf_event;
 
 /*
@@ -27,6 +28,9 @@ struct pctr_counter {
 	u64 left; /* while stopped: events to the next sample, or 0; T */
 	struct pctr_needs needs;
 	struct pctr_ring __rcu **ring;
+	struct pid_namespace *pid_ns; /* for samples; NULL for the initial one */
+	u64 period; /* the next one to load; N */
+	u64 sampled_at; /* with PCTR_FREQUENCY; N */
 	bool throttled; /* T, N */
 	const char *inexact; /* why the total is wrong, or NULL; T, N */
 
@@ -36,12 +40,13 @@ struct pctr_counter {
 	pid_t owner; /* whose descriptor holds it, or 0 */
 	unsigned int cpu;
 	u8 slot;
+	u8 label; /* what its records call it */
 
 	/* Staged for pctr_commit(). Between commits, next equals now. */
 	struct pctr_settings next;
 	bool restart;
 
-	/* What every sample of this counter has in common. */
+	/* What its samples have in common, and the period under way. */
 	struct pctr_sample template;
 };
 
@@ -50,13 +55,40 @@ static inline bool pctr_counter_runs(const struct pctr_counter *counter)
 	return counter->now.on && !counter->now.paused;
 }
 
+static inline bool pctr_counter_changes(const struct pctr_counter *counter)
+{
+	return counter->restart ||
+	       !pctr_same_settings(&counter->now, &counter->next);
+}
+
+/* The total goes on if it is exact and its meaning stays the same. */
+static inline void pctr_counter_stage(struct pctr_counter *counter,
+				      struct pctr_settings next)
+{
+	counter->next = next;
+	counter->restart = counter->now.on != next.on || counter->inexact ||
+			   !pctr_same_meaning(&counter->now.event, &next.event);
+}
+
+/* The counters that are not free because of this one, even if only staged. */
+static inline unsigned long pctr_counter_occupies(const struct pctr_counter *counter)
+{
+	struct pctr_settings unused = pctr_settings_default(counter->slot);
+
+	if (counter->now.on)
+		return pctr_slots_of(&counter->needs, counter->slot);
+	return pctr_same_settings(&counter->now, &unused) ? 0 : BIT(counter->slot);
+}
+
 void pctr_counter_init(struct pctr_counter *counter, unsigned int cpu,
 		       unsigned int slot, struct pctr_ring __rcu **ring);
 int pctr_check_event(const struct pctr_pmu *pmu, const struct pctr_event *event,
 		     struct pctr_needs *needs, struct pctr_why *why);
+void pctr_counter_prepare(struct pctr_counter *counter);
 void pctr_counter_adopt(struct pctr_counter *counter);
 int pctr_commit(const struct cpumask *cpus, unsigned long slots,
 		struct pctr_why *why);
+void pctr_unstage(const struct cpumask *cpus, unsigned long slots);
 void pctr_refresh(const struct cpumask *cpus, unsigned long slots);
 int pctr_counter_value(const struct pctr_counter *counter, u64 *value,
 		       struct pctr_why *why);

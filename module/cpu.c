@@ -17,7 +17,7 @@ struct cpumask pctr_known_cpus, pctr_live_cpus;
 
 static enum cpuhp_state hotplug_state;
 static bool suspended;
-static unsigned int ring_kb = 512;
+static unsigned int ring_kb = PCTR_RING_DEFAULT_KB;
 
 static int set_ring_kb(const char *text, const struct kernel_param *param)
 {
@@ -78,7 +78,7 @@ static bool is_sampling(const struct pctr_cpu *cpu)
 	unsigned int slot;
 
 	for_each_slot(slot, cpu->pmu.counters)
-		if (cpu->counter[slot].now.on &&
+		if (cpu->counter[slot].now.on && !cpu->counter[slot].owner &&
 		    cpu->counter[slot].now.event.period)
 			return true;
 	return false;

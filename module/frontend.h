@@ -7,5 +7,7 @@ int pctr_sysfs_init(void);
 void pctr_sysfs_exit(void);
 int pctr_debugfs_init(void);
 void pctr_debugfs_exit(void);
+int pctr_dev_init(void);
+void pctr_dev_exit(void);
 
 #endif

@@ -19,6 +19,9 @@ static int __init pctr_init(void)
 	err = pctr_sysfs_init();
 	if (err)
 		goto err_sysfs;
+	err = pctr_dev_init();
+	if (err)
+		goto err_dev;
 
 	if (!pctr_first_cpu()->pmu.family)
 		pr_info("no counters: %s\n",
@@ -27,6 +30,8 @@ static int __init pctr_init(void)
 				"this CPU has no PMU that pctr can drive");
 	return 0;
 
+err_dev:
+	pctr_sysfs_exit();
 err_sysfs:
 	pctr_debugfs_exit();
 err_debugfs:
@@ -36,6 +41,7 @@ err_debugfs:
 
 static void __exit pctr_exit(void)
 {
+	pctr_dev_exit();
 	pctr_sysfs_exit();
 	pctr_debugfs_exit();
 	pctr_cpus_exit();

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <linux/mm.h>
 #include <linux/slab.h>
 #include <linux/vmalloc.h>
 
@@ -7,6 +8,8 @@
 /* A waiting consumer is woken this long after a sample, or at half full. */
 #define WAKE_DELAY_MS 20
 #define WAKE_NEVER U32_MAX
+
+static_assert(PCTR_MAX_RECORD <= PCTR_RING_SPARE);
 
 static void wake_consumer(struct work_struct *work)
 {
@@ -32,11 +35,11 @@ struct pctr_ring *pctr_ring_create(unsigned int cpu, unsigned int kb,
 {
 	struct pctr_ring *ring;
 
-	ring = kzalloc_node(sizeof(*ring), GFP_KERNEL, cpu_to_node(cpu));
+	ring = kzalloc_node(sizeof(*ring), GFP_KERNEL_ACCOUNT, cpu_to_node(cpu));
 	if (!ring)
 		return NULL;
 	ring->size = kb * 1024;
-	ring->data = vzalloc_node(ring->size + PCTR_MAX_RECORD, cpu_to_node(cpu));
+	ring->data = __vmalloc(ring->size + PCTR_RING_SPARE, GFP_KERNEL_ACCOUNT | __GFP_ZERO);
 	if (!ring->data) {
 		kfree(ring);
 		return NULL;
@@ -63,7 +66,7 @@ struct pctr_ring *pctr_ring_clone(const struct pctr_ring *ring)
 	clone->trailer = ring->trailer;
 	clone->lost_time = READ_ONCE(ring->lost_time);
 	atomic_long_set(&clone->unreported, atomic_long_read(&ring->unreported));
-	memcpy(clone->data, ring->data, ring->size + PCTR_MAX_RECORD);
+	memcpy(clone->data, ring->data, ring->size + PCTR_RING_SPARE);
 	return clone;
 }
 
@@ -146,4 +149,39 @@ bool pctr_ring_poll(struct pctr_ring *ring)
 	/* Pairs with pctr_ring_commit(): one side sees the other's store. */
 	smp_store_mb(ring->wake_fill, 1);
 	return pctr_ring_peek(ring);
+}
+
+/* The mapping is read-only, so nothing in a ring comes from user space. */
+int pctr_ring_map(struct pctr_ring *ring, struct vm_area_struct *vma)
+{
+	unsigned long size = vma->vm_end - vma->vm_start;
+	int err = size == ring->size + PCTR_RING_SPARE ? 0 : -EINVAL;
+
+	for (unsigned long at = 0; !err && at < size; at += PAGE_SIZE)
+		err = vm_insert_page(vma, vma->vm_start + at,
+				     vmalloc_to_page(ring->data + at));
+	return err;
+}
+
+/* Pops and peeks for a consumer that reads the records through a mapping. */
+int pctr_ring_advance(struct pctr_ring *ring, struct pctr_ring_window *window)
+{
+	/* Pairs with pctr_ring_commit(). */
+	u32 fill = smp_load_acquire(&ring->head) - ring->tail;
+
+	if (window->consumed > fill)
+		return -EINVAL;
+	/* Pairs with pctr_ring_reserve(). */
+	smp_store_release(&ring->tail, ring->tail + window->consumed);
+
+	window->size = ring->size;
+	window->position = ring->tail;
+	window->available = fill - window->consumed;
+	window->lost = 0;
+	if (pctr_ring_peek(ring) == &ring->trailer.header) {
+		window->lost = ring->trailer.count;
+		window->lost_time = ring->trailer.header.time;
+		pctr_ring_pop(ring);
+	}
+	return 0;
 }

@@ -12,6 +12,7 @@
 #include <linux/wait.h>
 #include <linux/workqueue.h>
 
+#define PCTR_RING_DEFAULT_KB 512
 #define PCTR_RING_MIN_KB 4
 #define PCTR_RING_MAX_KB (256 * 1024)
 
@@ -45,6 +46,11 @@ void pctr_ring_notify(struct pctr_ring *ring, u32 fill);
 const struct pctr_record *pctr_ring_peek(struct pctr_ring *ring);
 void pctr_ring_pop(struct pctr_ring *ring);
 bool pctr_ring_poll(struct pctr_ring *ring);
+
+struct vm_area_struct;
+
+int pctr_ring_map(struct pctr_ring *ring, struct vm_area_struct *vma);
+int pctr_ring_advance(struct pctr_ring *ring, struct pctr_ring_window *window);
 
 static __always_inline void *pctr_ring_at(const struct pctr_ring *ring,
 					  u32 position)

@@ -5,6 +5,7 @@
  */
 #include <linux/moduleparam.h>
 #include <linux/sched.h>
+#include <linux/sched/task_stack.h>
 #include <linux/timekeeping.h>
 
 #include "driver/driver.h"
@@ -72,9 +73,15 @@ static void answer(struct irq_work *work)
 			      HRTIMER_MODE_REL_PINNED_HARD);
 }
 
-static void log_throttle(struct pctr_counter *counter, struct pctr_ring *ring,
-			 u64 now)
+static struct pctr_ring *ring_of(const struct pctr_counter *counter)
 {
+	/* An interrupt handler is an RCU reader. */
+	return rcu_dereference_raw(*counter->ring);
+}
+
+void pctr_log_throttle(struct pctr_counter *counter)
+{
+	struct pctr_ring *ring = ring_of(counter);
 	struct pctr_record *record = pctr_ring_reserve(ring, sizeof(*record));
 
 	ring->throttled++;
@@ -83,12 +90,11 @@ static void log_throttle(struct pctr_counter *counter, struct pctr_ring *ring,
 	*record = counter->template.header;
 	record->type = PCTR_RECORD_THROTTLE;
 	record->size = sizeof(*record);
-	record->time = now;
+	record->time = ktime_get_mono_fast_ns();
 	pctr_ring_commit(ring, sizeof(*record));
 }
 
-static noinline bool budget_spent(struct pctr_counter *counter,
-				  struct pctr_ring *ring, u64 now)
+static noinline bool budget_spent(struct pctr_counter *counter, u64 now)
 {
 	struct budget *budget = this_cpu_ptr(&budgets);
 	u64 elapsed = now - budget->since;
@@ -107,33 +113,83 @@ static noinline bool budget_spent(struct pctr_counter *counter,
 
 	budget->left = 0;
 	if (!counter->throttled)
-		log_throttle(counter, ring, now);
+		pctr_log_throttle(counter);
 	WRITE_ONCE(counter->throttled, true);
 	return false;
 }
 
-static __always_inline void log_sample(struct pctr_counter *counter,
-				       struct pctr_ring *ring,
-				       struct pt_regs *regs, u64 now,
-				       bool with_stack)
+/*
+ * Steers towards the event's frequency. The driver has loaded the next period
+ * already, so this chooses the one after it.
+ */
+static noinline void adapt_period(struct pctr_counter *counter, u64 now)
 {
+	u64 ended = counter->template.period, elapsed = now - counter->sampled_at;
+	u64 wanted = div_u64(NSEC_PER_SEC, counter->now.event.period);
+	u64 ideal = div64_u64(ended * wanted, elapsed ?: 1);
+
+	/* A long gap may be a sleep, so the period falls slowly. */
+	ideal = clamp(ideal, ended / 2, ended * 32);
+	if (ideal < 2 * ended)
+		ideal = (3 * counter->period + ideal) / 4;
+	counter->sampled_at = now;
+	counter->template.period = counter->period;
+	counter->period = clamp_t(u64, ideal, 128, S32_MAX) &
+			  -(u64)counter->needs.period_step;
+}
+
+/* The rarer parts of a sample. Returns its size. */
+static noinline u32 finish_sample(struct pctr_counter *counter,
+				  struct pctr_sample *sample,
+				  struct pt_regs *regs)
+{
+	if (counter->pid_ns) {
+		sample->pid = task_tgid_nr_ns(current, counter->pid_ns);
+		sample->tid = task_pid_nr_ns(current, counter->pid_ns);
+	}
+	if (counter->now.event.flags & PCTR_STACK)
+		pctr_stack_capture(sample, regs);
+	return sample->header.size;
+}
+
+static __always_inline void log_sample(struct pctr_counter *counter,
+				       struct pt_regs *regs, u64 now, bool plain)
+{
+	struct pctr_ring *ring = ring_of(counter);
 	struct pctr_sample *sample = pctr_ring_reserve(
-		ring, with_stack ? PCTR_MAX_RECORD : sizeof(*sample));
+		ring, !plain && (counter->now.event.flags & PCTR_STACK) ?
+			      PCTR_MAX_RECORD :
+			      sizeof(*sample));
 
 	if (unlikely(!sample)) {
 		pctr_ring_lose(ring, now);
 		return;
 	}
 	*sample = counter->template;
-	sample->header.mode = user_mode(regs) ? PCTR_MODE_USR : PCTR_MODE_OS;
 	sample->header.time = now;
-	sample->ip = regs->ip;
 	sample->pid = current->tgid;
 	sample->tid = current->pid;
-	if (with_stack)
-		pctr_stack_capture(sample, regs);
+	/*
+	 * The interrupt of a user-mode event can slip into the kernel, whose
+	 * addresses its reader may have no right to.
+	 */
+	if (!user_mode(regs) && !(counter->now.event.flags & PCTR_OS))
+		regs = task_pt_regs(current);
+	if (user_mode(regs))
+		sample->header.mode = PCTR_MODE_USR;
+	else if (!(counter->now.event.flags & PCTR_OS))
+		plain = true;
+	if (user_mode(regs) || (counter->now.event.flags & PCTR_OS))
+		sample->ip = regs->ip;
 	ring->samples++;
-	pctr_ring_commit(ring, with_stack ? sample->header.size : sizeof(*sample));
+	pctr_ring_commit(ring, plain ? sizeof(*sample) :
+				       finish_sample(counter, sample, regs));
+}
+
+/* Logs a sample outside the budget, for perf's events that perf throttles. */
+void pctr_log_sample(struct pctr_counter *counter, struct pt_regs *regs, u64 now)
+{
+	log_sample(counter, regs, now, false);
 }
 
 /*
@@ -142,23 +198,24 @@ static __always_inline void log_sample(struct pctr_counter *counter,
  */
 bool pctr_overflow(struct pctr_counter *counter, struct pt_regs *regs)
 {
-	struct pctr_ring *ring = rcu_dereference_raw(*counter->ring);
+	u32 flags = counter->now.event.flags;
 	u64 now = ktime_get_mono_fast_ns();
 
-	if (counter->now.event.flags & PCTR_STACK)
-		log_sample(counter, ring, regs, now, true);
+	if (!(flags & PCTR_STACK) && !counter->pid_ns)
+		log_sample(counter, regs, now, true);
 	else
-		log_sample(counter, ring, regs, now, false);
+		pctr_log_sample(counter, regs, now);
+	if (flags & PCTR_FREQUENCY)
+		adapt_period(counter, now);
 
 	return likely(raw_cpu_dec_return(budgets.left) > 0) ||
-	       budget_spent(counter, ring, now);
+	       budget_spent(counter, now);
 }
 
 /* @counter overflowed, and was stopped before its interrupt came. */
 void pctr_overflow_missed(struct pctr_counter *counter)
 {
-	pctr_ring_lose(rcu_dereference_raw(*counter->ring),
-		       ktime_get_mono_fast_ns());
+	pctr_ring_lose(ring_of(counter), ktime_get_mono_fast_ns());
 }
 
 /* Called once nothing on @cpu can overflow any more. */

@@ -31,7 +31,7 @@ static const struct {
 	u64 max;
 } numbers[] = {
 	[PCTR_EVENT] = { "event", U16_MAX },
-	[PCTR_UMASK] = { "umask", U8_MAX },
+	[PCTR_UMASK] = { "umask", U16_MAX },
 	[PCTR_CMASK] = { "cmask", U8_MAX },
 	[PCTR_PERIOD] = { "period", U64_MAX },
 	[PCTR_STACKS] = { "stack", 1 },

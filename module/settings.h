@@ -4,6 +4,9 @@
 
 #include "hw/hw.h"
 
+/* The flags that a counter in sysfs can have. */
+#define PCTR_SLOT_FLAGS (PCTR_MODES | PCTR_EDGE | PCTR_INV | PCTR_STACK)
+
 /* All that a user can set on a counter, its value aside. */
 struct pctr_settings {
 	struct pctr_event event;

@@ -2,21 +2,17 @@
 /* What a read or write of a sysfs counter means, on one CPU or on all. */
 #include <linux/sysfs.h>
 
-#include "cpu.h"
 #include "slot.h"
 
 /* What was written through all/, for CPUs that have yet to come online. */
 static struct pctr_settings written_to_all[PCTR_COUNTERS];
 static unsigned long was_written_to_all;
 
-static const struct cpumask *cpus_of(struct pctr_slot slot)
+void pctr_slot_remember(unsigned int slot, struct pctr_settings settings)
 {
-	return slot.cpu == PCTR_ALL_CPUS ? &pctr_known_cpus :
-					   cpumask_of(slot.cpu);
+	written_to_all[slot] = settings;
+	was_written_to_all |= BIT(slot);
 }
-
-#define for_each_counter_of(counter, slot) \
-	for_each_counter(counter, cpus_of(slot), BIT((slot).index))
 
 static int check_unowned(const struct pctr_counter *counter,
 			 struct pctr_why *why)
@@ -24,6 +20,17 @@ static int check_unowned(const struct pctr_counter *counter,
 	if (counter->owner)
 		return pctr_refuse(why, -EBUSY, "process %d holds it on cpu%u",
 				   counter->owner, counter->cpu);
+	return 0;
+}
+
+static int check_present(const struct pctr_counter *counter,
+			 const struct pctr_settings *settings,
+			 struct pctr_why *why)
+{
+	if (settings->on &&
+	    !(pctr_cpu(counter->cpu)->pmu.counters & BIT(counter->slot)))
+		return pctr_refuse(why, -EOPNOTSUPP, "cpu%u has no such counter",
+				   counter->cpu);
 	return 0;
 }
 
@@ -35,16 +42,22 @@ static int check_summable(const struct pctr_counter *counter,
 	const struct pctr_pmu *pmu = &pctr_cpu(counter->cpu)->pmu;
 	struct pctr_needs needs;
 
-	if (!settings->on)
-		return 0;
-	if (!(pmu->counters & BIT(counter->slot)))
-		return pctr_refuse(why, -EOPNOTSUPP, "cpu%u has no such counter",
-				   counter->cpu);
-	if (pmu->core_type && !pctr_hw_needs(pmu, &settings->event, &needs, why) &&
+	if (check_present(counter, settings, why))
+		return -EOPNOTSUPP;
+	if (settings->on && pmu->core_type && !pctr_hw_needs(pmu, &settings->event, &needs, why) &&
 	    !needs.portable)
 		return pctr_refuse(why, -EOPNOTSUPP,
 				   "this event differs between core types; use it on each CPU");
 	return 0;
+}
+
+/* Whether @counter, which is one of @slot's, may be given @settings. */
+int pctr_slot_check(struct pctr_slot slot, const struct pctr_counter *counter,
+		    const struct pctr_settings *settings, struct pctr_why *why)
+{
+	return check_unowned(counter, why) ?:
+		       (slot.cpu == PCTR_ALL_CPUS ? check_summable :
+						    check_present)(counter, settings, why);
 }
 
 static int edit_locked(struct pctr_slot slot, const struct pctr_edit *edit,
@@ -58,21 +71,18 @@ static int edit_locked(struct pctr_slot slot, const struct pctr_edit *edit,
 		struct pctr_settings next = counter->now;
 
 		pctr_edit_apply(edit, &next);
-		err = check_unowned(counter, why) ?:
-			      all ? check_summable(counter, &next, why) : 0;
+		err = pctr_slot_check(slot, counter, &next, why);
 		if (err)
 			return err;
 	}
 	for_each_counter_of(counter, slot)
 		counter->restart = pctr_edit_apply(edit, &counter->next);
-	err = pctr_commit(cpus_of(slot), BIT(slot.index), why);
+	err = pctr_commit(pctr_slot_cpus(slot), BIT(slot.index), why);
 	if (err || !all)
 		return err;
 
 	/* The first CPU has this write and all that was staged before it. */
-	written_to_all[slot.index] =
-		pctr_first_cpu()->counter[slot.index].now;
-	was_written_to_all |= BIT(slot.index);
+	pctr_slot_remember(slot.index, pctr_first_cpu()->counter[slot.index].now);
 	return 0;
 }
 
@@ -133,6 +143,11 @@ void pctr_slots_clear(const struct cpumask *cpus, unsigned long slots)
 		counter->owner = 0;
 	}
 	WARN_ON_ONCE(pctr_commit(cpus, slots, &why));
+
+	/* A set may have had them log elsewhere. */
+	for_each_counter(counter, cpus, slots)
+		pctr_counter_init(counter, counter->cpu, counter->slot,
+				  &pctr_cpu(counter->cpu)->ring);
 }
 
 int pctr_slot_show(struct pctr_slot slot, enum pctr_field field, char *page)
@@ -174,7 +189,7 @@ int pctr_slot_show_state(struct pctr_slot slot, char *page)
 	pid_t owner = 0;
 
 	mutex_lock(&pctr_lock);
-	pctr_refresh(cpus_of(slot), BIT(slot.index));
+	pctr_refresh(pctr_slot_cpus(slot), BIT(slot.index));
 	for_each_counter_of(counter, slot) {
 		const char *own = state_of(counter, slot.cpu == PCTR_ALL_CPUS);
 
@@ -211,7 +226,7 @@ static int sum(struct pctr_slot slot, u64 *total, struct pctr_why *why)
 		}
 	}
 
-	pctr_refresh(cpus_of(slot), BIT(slot.index));
+	pctr_refresh(pctr_slot_cpus(slot), BIT(slot.index));
 	*total = 0;
 	for_each_counter_of(counter, slot) {
 		err = pctr_counter_value(counter, &value, why);
@@ -242,7 +257,7 @@ int pctr_slot_set_value(struct pctr_slot slot, u64 value, struct pctr_why *why)
 		return pctr_refuse(why, -EINVAL, "a sum can only be set to 0");
 
 	mutex_lock(&pctr_lock);
-	pctr_refresh(cpus_of(slot), BIT(slot.index));
+	pctr_refresh(pctr_slot_cpus(slot), BIT(slot.index));
 	for_each_counter_of(counter, slot) {
 		err = err ?: check_unowned(counter, why);
 		err = err ?: pctr_counter_value(counter, &unused, why);
@@ -252,4 +267,40 @@ int pctr_slot_set_value(struct pctr_slot slot, u64 value, struct pctr_why *why)
 			counter->offset = value - counter->total;
 	mutex_unlock(&pctr_lock);
 	return err;
+}
+
+static struct pctr_state state_for_user(const struct pctr_counter *counter)
+{
+	bool inexact = READ_ONCE(counter->inexact);
+
+	return (struct pctr_state){
+		.cpu = counter->cpu,
+		.counter = counter->slot,
+		.state = PCTR_STATE_ON |
+			 (counter->now.paused ? PCTR_STATE_PAUSED : 0) |
+			 (pctr_cpu(counter->cpu)->online ? 0 : PCTR_STATE_OFFLINE) |
+			 (inexact ? PCTR_STATE_INEXACT : 0),
+		.owner = counter->owner,
+		.event = counter->now.event,
+		.value = inexact ? 0 : counter->total + counter->offset,
+	};
+}
+
+/* *@count is the room in @states, and then how many counters are on. */
+int pctr_slots_snapshot(struct pctr_state *states, u32 *count)
+{
+	unsigned int cpu, slot, room = *count;
+
+	*count = 0;
+	mutex_lock(&pctr_lock);
+	pctr_refresh(&pctr_known_cpus, PCTR_ALL_SLOTS);
+	for_each_cpu(cpu, &pctr_known_cpus) {
+		const struct pctr_cpu *owner = pctr_cpu(cpu);
+
+		for_each_slot(slot, owner->pmu.counters)
+			if (owner->counter[slot].now.on && (*count)++ < room)
+				*states++ = state_for_user(&owner->counter[slot]);
+	}
+	mutex_unlock(&pctr_lock);
+	return *count > room ? -ENOSPC : 0;
 }

@@ -262,16 +262,27 @@ static ssize_t last_error_show(class_const struct class *class,
 	return length;
 }
 
-static ssize_t driver_reason_show(class_const struct class *class,
-				  class_const struct class_attribute *attr,
-				  char *page)
+static ssize_t show_locked(const char *(*get)(void), char *page)
 {
 	int length;
 
 	mutex_lock(&pctr_lock);
-	length = sysfs_emit(page, "%s\n", pctr_driver_reason());
+	length = sysfs_emit(page, "%s\n", get());
 	mutex_unlock(&pctr_lock);
 	return length;
+}
+
+static ssize_t driver_reason_show(class_const struct class *class,
+				  class_const struct class_attribute *attr,
+				  char *page)
+{
+	return show_locked(pctr_driver_reason, page);
+}
+
+static ssize_t holder_show(class_const struct class *class,
+			   class_const struct class_attribute *attr, char *page)
+{
+	return show_locked(pctr_pmu_holder, page);
 }
 
 static ssize_t clear_samples_store(class_const struct class *class,
@@ -286,11 +297,14 @@ static ssize_t clear_samples_store(class_const struct class *class,
 
 static CLASS_ATTR_RO(last_error);
 static CLASS_ATTR_RO(driver_reason);
+/* Asking holds the PMU for a moment, and perf could trip over that. */
+static struct class_attribute class_attr_holder = __ATTR_RO_MODE(holder, 0400);
 static CLASS_ATTR_WO(clear_samples);
 
 static struct attribute *top_attrs[] = {
 	&class_attr_last_error.attr,
 	&class_attr_driver_reason.attr,
+	&class_attr_holder.attr,
 	&class_attr_clear_samples.attr,
 	NULL,
 };

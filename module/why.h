@@ -3,10 +3,11 @@
 #define PCTR_WHY_H
 
 #include <linux/kernel.h>
+#include <linux/pctr.h>
 
 /* The reason for a refusal, in words for the user. */
 struct pctr_why {
-	char text[192];
+	char text[sizeof(struct pctr_error)];
 };
 
 /* Evaluates to @error. */

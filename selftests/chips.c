@@ -83,8 +83,13 @@ TEST_IF(a_refusal_names_the_right_counters, DIRECT, chip_is("core2 sapphire bull
 
 TEST_IF(perf_places_a_restricted_event, SHARED, chip_is("core2 bulldozer"))
 {
-	PUT(CTR "event", chip_is("core2") ? "0x12" : "0x01");
-	CHECK(get_number(CTR "value") > 0);
+	int error = put(CTR "event", chip_is("core2") ? "0x12" : "0x01");
+
+	/* Debian's perf forgets family 15h's rules, and would read 0. */
+	if (error && chip_is("bulldozer"))
+		CONTAINS(get("last_error"), "cannot count it");
+	else
+		CHECK(get_number(CTR "value") > 0);
 }
 
 TEST_IF(amd_events_have_twelve_bits, BOTH, chip_is("k10 zen2 zen5"))

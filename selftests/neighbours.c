@@ -214,12 +214,6 @@ TEST(perfs_own_throttle_freezes_no_total, SHARED | EMULATED)
 		NEAR(get_number(VALUE), LOOP);
 }
 
-static const char *rdpmc_setting(void)
-{
-	return access("/sys/devices/cpu", F_OK) ? "/sys/devices/cpu_core/rdpmc" :
-						  "/sys/devices/cpu/rdpmc";
-}
-
 /* When perf lets a process use rdpmc, it zeroes the counters it once used. */
 TEST(a_counter_that_perf_zeroes_is_an_error, DIRECT)
 {

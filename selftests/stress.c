@@ -9,6 +9,7 @@
 #include <sys/syscall.h>
 
 #include "lib/harness.h"
+#include "lib/sets.h"
 
 #define WORKERS 4
 #define SLOTS 3
@@ -60,6 +61,9 @@ static void write_something(void)
 	size_t which = random() % ARRAY_SIZE(writes);
 	int slot = (int)(random() % SLOTS);
 
+	/* The first counter is mostly left running, for compare_totals(). */
+	if (which >= 8 && !slot && random() % 8)
+		which %= 8;
 	if (which >= 8)
 		announce(shared->begun, slot);
 	put(text("%s/%s", counter_dir((int)(random() % (WORKERS + 1)), slot),
@@ -75,6 +79,11 @@ static void compare_totals(void)
 	const char *path = text("%s/value", counter_dir((int)(random() % (WORKERS + 1)), slot));
 	const char *first = get(path), *second;
 
+	if (!slot && !strcmp(first, text("error %d", ENODATA))) {
+		announce(shared->begun, slot);
+		put("all/ctr0/event", "0xc0");
+		announce(shared->finished, slot);
+	}
 	spin(4 + random() % 50000);
 	second = get(path);
 	if (shared->begun[slot] != finished || *first == 'e' || *second == 'e')
@@ -147,13 +156,43 @@ static void reload(void)
 	announce(shared->finished, -1);
 }
 
+static void use_device(void)
+{
+	fuzz_device();
+}
+
+/* Children are born, exec and die while the set opens, counts and closes. */
+static void follow_children(void)
+{
+	struct pctr_target target = { sizeof(target), PCTR_THIS_THREAD, PCTR_OPEN_INHERIT, NULL, 4, 0 };
+	struct pctr_events *events = events_of(random() % 2 ? "instructions" : "instructions/period=300000,stack/");
+	uint64_t first, second;
+	struct pctr_set *set;
+	pid_t child;
+
+	target.flags *= random() % 4 != 0;
+	if (!pctr_open_on(&set, events, &target) && !pctr_start(set)) {
+		child = fork();
+		if (!child)
+			execl(beside_us("spin"), "spin", "400000", NULL);
+		if (!pctr_totals(set, &first) && !pctr_totals(set, &second))
+			CHECK(second >= first);
+		pctr_close(set);
+		join(child);
+	} else {
+		pctr_close(set);
+	}
+	pctr_events_free(events);
+}
+
 static const struct {
 	void (*run)(void);
 	unsigned int weight;
 } operations[] = {
-	{ write_something, 400 }, { compare_totals, 370 }, { read_samples, 120 },
-	{ change_parameters, 20 }, { go_idle, 30 },	   { use_perf, 30 },
-	{ toggle_watchdog, 10 },  { toggle_cpu, 10 },	   { reload, 10 },
+	{ write_something, 300 }, { compare_totals, 420 }, { read_samples, 100 },
+	{ use_device, 70 }, { follow_children, 30 },
+	{ change_parameters, 20 }, { go_idle, 15 }, { use_perf, 15 },
+	{ toggle_watchdog, 10 },  { toggle_cpu, 10 }, { reload, 10 },
 };
 
 static void work(unsigned int total, uint64_t deadline)
@@ -272,6 +311,30 @@ static void check_still_sampling(int error)
 	CHECK(stat_of("samples") > samples);
 }
 
+static int open_sets(void)
+{
+	static struct pctr_events *events;
+	struct pctr_target target = { sizeof(target), PCTR_THIS_THREAD, PCTR_OPEN_THREADS, "0-1", 4, 0 };
+	struct pctr_set *set;
+	int err;
+
+	events = events ?: events_of("instructions/period=9000000/");
+	err = pctr_open_on(&set, events, &target);
+	pctr_close(set);
+	if (err)
+		return err;
+	target.pid = PCTR_ON_CPUS;
+	target.flags = 0;
+	err = pctr_open_on(&set, events, &target);
+	pctr_close(set);
+	return err;
+}
+
+static void check_idle(int error)
+{
+	SAME_TEXT(get("cpu0/driver"), "idle");
+}
+
 TEST_IF(failed_allocations_unwind, BOTH, !access(FAILSLAB, F_OK))
 {
 	scaled(1);
@@ -284,36 +347,9 @@ TEST_IF(failed_allocations_unwind, BOTH, !access(FAILSLAB, F_OK))
 	fail_each_allocation(start_sampling, stop_sampling);
 	EQUAL(start_sampling(), 0);
 	fail_each_allocation(use_rings, check_still_sampling);
-}
-
-/* Much of loading runs in the hotplug threads, so any task's slab may fail. */
-TEST_IF(a_failed_load_unwinds, AUTO, !access(FAILSLAB, F_OK))
-{
-	unsigned int failures = 0;
-	int error = 1;
-
-	scaled(1);
-	unload_module();
-	PUT(FAILSLAB "ignore-gfp-wait", "N");
-	PUT(FAILSLAB "verbose", "0");
-	PUT(FAILSLAB "task-filter", "Y");
-	PUT(FAILSLAB "probability", "100");
-	EQUAL(system("for t in /proc/[0-9]*; do ! grep -q ^cpuhp $t/comm || echo 1 >$t/make-it-fail; done 2>/dev/null; :"), 0);
-	for (int nth = 1, successes = 0; successes < 200; nth++) {
-		/* One failure, at the nth allocation of the hotplug threads. */
-		PUT(FAILSLAB "interval", text("%d", nth * 2));
-		PUT(FAILSLAB "times", "1");
-		error = try_load_module("");
-		PUT(FAILSLAB "times", "0");
-		failures += !!error;
-		successes += !error;
-		CHECK(!error == !access("/sys/class/pctr", F_OK));
-		if (!error)
-			unload_module();
-	}
-	PUT(FAILSLAB "probability", "0");
-	printf("# %u loads failed\n", failures);
-	CHECK(failures > 0);
+	reset_module();
+	PUT(PARAMETERS "driver", test_driver);
+	fail_each_allocation(open_sets, check_idle);
 }
 
 static int load(void)
@@ -326,6 +362,33 @@ static void unload(int error)
 	CHECK(!error == !access("/sys/class/pctr", F_OK));
 	if (!error)
 		unload_module();
+}
+
+/* Much of loading runs in the hotplug threads, whose allocations fail here. */
+TEST_IF(a_failed_load_unwinds, AUTO, !access(FAILSLAB, F_OK))
+{
+	unsigned int failures = 0;
+	const char *left = "0";
+	int thread = 1;
+
+	scaled(1);
+	unload_module();
+	PUT(FAILSLAB "ignore-gfp-wait", "N");
+	PUT(FAILSLAB "verbose", "0");
+	while (strcmp(get(text("/proc/%d/comm", thread)), "cpuhp/1") != 0)
+		CHECK(++thread < 1000);
+	for (int nth = 1; !strcmp(left, "0"); nth++) {
+		int error;
+
+		PUT(text("/proc/%d/fail-nth", thread), text("%d", nth));
+		error = load();
+		left = get(text("/proc/%d/fail-nth", thread));
+		PUT(text("/proc/%d/fail-nth", thread), "0");
+		failures += !!error;
+		unload(error);
+	}
+	printf("# %u loads failed\n", failures);
+	CHECK(failures > 0);
 }
 
 TEST_IF(a_failed_init_unwinds, AUTO, !access(FAILSLAB, F_OK))

@@ -20,6 +20,9 @@
 
 #include <linux/device.h>
 #include <linux/hrtimer.h>
+#include <linux/mm.h>
+#include <linux/mmu_context.h>
+#include <linux/sched/coredump.h>
 #include <asm/msr.h>
 
 #include "probed.h"
@@ -53,6 +56,59 @@ static inline void hrtimer_setup(struct hrtimer *timer,
 	hrtimer_init(timer, clock, mode);
 	timer->function = fn;
 }
+#endif
+
+#ifndef __uninitialized
+#define __uninitialized __attribute__((uninitialized))
+#endif
+
+#ifndef HAVE_VM_FLAGS_SET
+#define vm_flags_set(vma, flags) ((vma)->vm_flags |= (flags))
+#define vm_flags_clear(vma, flags) ((vma)->vm_flags &= ~(flags))
+#endif
+
+#ifndef HAVE_VOID_LEAVE_MM
+#undef leave_mm
+#define leave_mm() leave_mm(0)
+#endif
+
+/* Whether a task's own user may look into it. The kernel's test is private. */
+#ifdef HAVE_EXEC_STATE
+#include <linux/sched/exec_state.h>
+
+static inline bool task_is_dumpable(struct task_struct *task)
+{
+	guard(rcu)();
+	return rcu_dereference(task->exec_state)->dumpable == TASK_DUMPABLE_OWNER;
+}
+#else
+#include <linux/sched/task.h>
+
+static inline bool task_is_dumpable(struct task_struct *task)
+{
+	bool dumpable;
+
+	/* A task's own mm stays, and a tracepoint may not sleep on the lock. */
+	if (task != current)
+		task_lock(task);
+	dumpable = task->mm && get_dumpable(task->mm) == SUID_DUMP_USER;
+	if (task != current)
+		task_unlock(task);
+	return dumpable;
+}
+#endif
+
+/* The arguments of two tracepoints. */
+#ifdef HAVE_EXIT_GROUP_DEAD
+#define PROCESS_EXIT_ARGS struct task_struct *task, bool group_dead
+#else
+#define PROCESS_EXIT_ARGS struct task_struct *task
+#endif
+
+#ifdef HAVE_U64_CLONE_FLAGS
+#define NEWTASK_ARGS struct task_struct *task, u64 clone_flags
+#else
+#define NEWTASK_ARGS struct task_struct *task, unsigned long clone_flags
 #endif
 
 /* Qualifies the arguments of a class attribute's callbacks. */

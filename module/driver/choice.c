@@ -7,14 +7,15 @@
 #include "driver/driver.h"
 #include "sample.h"
 
-enum choice { AUTO, DIRECT, SHARED };
+#define AUTO PCTR_DRIVER_IDLE
 
+/* By enum pctr_driver_id. */
 static const char *const choices[] = { "auto", "direct", "shared" };
 
 const struct pctr_driver *pctr_driver;
 
 /* All under pctr_lock. */
-static enum choice choice;
+static enum pctr_driver_id choice;
 static unsigned int users;
 static struct pctr_why reason;
 
@@ -65,17 +66,17 @@ static int acquire(const struct pctr_driver *driver, struct pctr_why *why)
 	return err;
 }
 
-static int choose(bool prefer_shared, struct pctr_why *why)
+static int choose(enum pctr_driver_id wanted, bool prefer_shared, struct pctr_why *why)
 {
 	const char *objection;
 
 	if (cpumask_empty(&pctr_live_cpus))
 		return pctr_refuse(why, -EBUSY, "the machine is suspending");
 
-	if (choice != AUTO) {
-		strscpy(reason.text, "the driver parameter asks for it",
+	if (wanted != AUTO) {
+		strscpy(reason.text, wanted == choice ? "the driver parameter asks for it" : "its first user asked for it",
 			sizeof(reason.text));
-		return acquire(choice == DIRECT ? &pctr_direct_driver :
+		return acquire(wanted == PCTR_DRIVER_DIRECT ? &pctr_direct_driver :
 						  &pctr_shared_driver,
 			       why);
 	}
@@ -95,9 +96,26 @@ int pctr_driver_get(unsigned int references, bool prefer_shared,
 
 	lockdep_assert_held(&pctr_lock);
 
-	err = pctr_driver ? 0 : choose(prefer_shared, why);
+	err = pctr_driver ? 0 : choose(choice, prefer_shared, why);
 	if (!err)
 		users += references;
+	return err;
+}
+
+/* Takes one reference to that driver, if it is in use or may be chosen. */
+int pctr_driver_insist(enum pctr_driver_id wanted, struct pctr_why *why)
+{
+	enum pctr_driver_id other = pctr_driver ? pctr_driver->id : choice;
+	int err;
+
+	if (other != AUTO && other != wanted)
+		return pctr_refuse(why, -EBUSY, "the %s driver is wanted, but %s %s",
+				   choices[wanted],
+				   pctr_driver ? "counters are on under" :
+						 "the driver parameter says",
+				   choices[other]);
+	err = pctr_driver ? 0 : choose(wanted, false, why);
+	users += !err;
 	return err;
 }
 

@@ -6,178 +6,79 @@
 #include <linux/smp.h>
 
 #include "driver/direct.h"
-#include "sample.h"
-
-/* Half the narrowest counter, 2^39, takes any real event longer than this. */
-#define POLL_NS NSEC_PER_SEC
-/* No interrupt comes this many events after its overflow. */
-#define MAX_SKID BIT(24)
-
-#define TAMPERED "someone else wrote to the PMU's registers"
 
 DEFINE_PER_CPU(struct direct_cpu, pctr_direct_cpus);
 
 static const struct pctr_pmu *reserved;
 
-static struct direct_cpu *this_direct(void)
-{
-	return this_cpu_ptr(&pctr_direct_cpus);
-}
-
-/* Adds to the count of a counter that the NMI handler does not own. */
-static void fold(struct direct_cpu *direct, struct pctr_counter *counter)
-{
-	u64 mask = direct->claim.pmu->mask;
-	u64 now = pctr_hw_read(counter->direct.reg.rdpmc) & mask;
-	u64 events = (now - counter->direct.last) & mask;
-
-	if (events > mask >> 1)
-		counter->inexact = TAMPERED;
-	counter->count += events;
-	counter->direct.last = now;
-}
-
-/* Reads a running counter, and checks that it is still ours. */
-static u64 current_total(struct direct_cpu *direct, struct pctr_counter *counter)
-{
-	u64 mask = direct->claim.pmu->mask, count, last, now;
-
-	if (!pctr_hw_intact(&direct->claim, &counter->direct.reg))
-		counter->inexact = TAMPERED;
-	if (!test_bit(counter->direct.reg.slot, &direct->armed)) {
-		fold(direct, counter);
-		return counter->count;
-	}
-
-	/* An NMI that reloads the counter always raises its count. */
-	do {
-		count = READ_ONCE(counter->count);
-		last = READ_ONCE(counter->direct.last);
-		now = pctr_hw_read(counter->direct.reg.rdpmc) & mask;
-		barrier();
-	} while (count != READ_ONCE(counter->count));
-	if (now > MAX_SKID && now < last)
-		counter->inexact = TAMPERED;
-	return count + ((now - last) & mask);
-}
-
-static enum hrtimer_restart poll_counters(struct hrtimer *timer)
-{
-	struct direct_cpu *direct = this_direct();
-	unsigned int slot;
-
-	if (!direct->running_slots)
-		return HRTIMER_NORESTART;
-	for_each_slot(slot, direct->running_slots)
-		current_total(direct, direct->running[slot]);
-	hrtimer_forward_now(timer, POLL_NS);
-	return HRTIMER_RESTART;
-}
-
-static void start(struct direct_cpu *direct, struct pctr_counter *counter)
-{
-	const struct pctr_pmu *pmu = direct->claim.pmu;
-	struct pctr_reg *reg = &counter->direct.reg;
-	unsigned int slot = counter->slot;
-	bool samples = counter->now.event.period;
-
-	pctr_hw_bind(pmu, slot, &counter->now.event, counter->needs.paired, reg);
-	counter->direct.last =
-		samples ? pctr_direct_load(counter, counter->left) & pmu->mask :
-			  pctr_hw_origin(pmu);
-	counter->throttled = false;
-	pctr_hw_write(reg, counter->direct.last);
-	direct->running[slot] = counter;
-	direct->running_slots |= BIT(slot);
-	if (samples) {
-		/* A late NMI may have masked LVTPC while nothing was armed. */
-		set_bit(slot, &direct->armed);
-		pctr_hw_ack(pmu, BIT(slot));
-	}
-	pctr_hw_enable(&direct->claim, reg);
-
-	if (!hrtimer_is_queued(&direct->poll))
-		hrtimer_start(&direct->poll, POLL_NS,
-			      HRTIMER_MODE_REL_PINNED_HARD);
-}
-
-static void stop(struct direct_cpu *direct, struct pctr_counter *counter)
-{
-	unsigned int slot = counter->slot;
-	bool was_armed;
-
-	current_total(direct, counter);
-	pctr_hw_disable(&direct->claim, &counter->direct.reg);
-
-	/* Until it is known whether an NMI is owed, the handler claims any. */
-	WRITE_ONCE(direct->disarming, true);
-	was_armed = test_and_clear_bit(slot, &direct->armed);
-	fold(direct, counter);
-	counter->left = 0;
-	if (was_armed && pctr_direct_before_overflow(direct, counter)) {
-		counter->left = -counter->direct.last & direct->claim.pmu->mask;
-	} else if (was_armed) {
-		pctr_overflow_missed(counter);
-		pctr_nmi_owe(direct, 1);
-	}
-	barrier();
-	WRITE_ONCE(direct->disarming, false);
-
-	direct->running_slots &= ~BIT(slot);
-}
-
-static void stop_slots(struct direct_cpu *direct, unsigned long slots)
-{
-	unsigned int slot;
-
-	for_each_slot(slot, slots & direct->running_slots) {
-		struct pctr_counter *counter = direct->running[slot];
-
-		stop(direct, counter);
-		counter->total = counter->count;
-	}
-}
-
-static unsigned long slots_of(const struct pctr_needs *needs, unsigned int slot)
-{
-	return (needs->paired ? 3UL : 1UL) << slot;
-}
-
-/* Starts those of @slots that should run. They are stopped. */
-static void start_slots(struct direct_cpu *direct, unsigned long slots)
+/* Starts what should run on this CPU and does not. No task set is on it. */
+static void start_all(struct direct_cpu *direct)
 {
 	struct pctr_cpu *cpu = this_cpu_ptr(pctr_cpus);
+	unsigned long starting = 0;
 	unsigned int slot;
 
-	if (direct->claimed && cpu->pmu.needs_scrub && (slots & PCTR_GENERAL_MASK)) {
-		slots |= direct->running_slots & PCTR_GENERAL_MASK;
-		stop_slots(direct, slots);
-		pctr_hw_scrub(&direct->claim);
-	}
-	for_each_slot(slot, slots) {
+	direct->spare = direct->claimed ? direct->claim.usable : 0;
+	for_each_slot(slot, cpu->pmu.counters) {
 		struct pctr_counter *counter = &cpu->counter[slot];
+		unsigned long slots = pctr_slots_of(&counter->needs, slot);
 
-		if (!pctr_counter_runs(counter))
+		if (!counter->now.on)
 			continue;
-		if (direct->claimed &&
-		    !(slots_of(&counter->needs, slot) & ~direct->claim.usable))
-			start(direct, counter);
-		else
+		if (!counter->now.paused && (slots & ~direct->spare))
 			counter->inexact = "the counter could not be programmed when the CPU came back";
+		else if (!counter->now.paused)
+			starting |= BIT(slot) & ~direct->running_slots;
+		direct->spare &= ~slots;
 	}
+
+	direct->frozen = false;
+	if (starting & PCTR_GENERAL_MASK)
+		pctr_direct_scrub(direct);
+	for_each_slot(slot, starting)
+		pctr_direct_start(direct, &cpu->counter[slot]);
+	pctr_lanes_enter_current(direct);
 }
 
-static void apply_here(void *argument)
+/*
+ * The first time that a CPU switches to a process with the right to use rdpmc,
+ * perf zeroes the counters that it once used. So they are stopped just before
+ * that switch, and started by the first interrupt after it.
+ */
+void pctr_direct_freeze(struct direct_cpu *direct)
 {
-	unsigned long slots = (unsigned long)argument;
+	pctr_direct_stop(direct, PCTR_ALL_SLOTS);
+	pctr_direct_stop_idling(direct, PCTR_ALL_SLOTS);
+	direct->frozen = true;
+	irq_work_queue(&direct->thaw);
+}
+
+static void thaw(struct irq_work *work)
+{
+	struct direct_cpu *direct = this_direct();
+
+	direct->wiped = pctr_hw_user_rdpmc();
+	pctr_lanes_leave(direct);
+	if (direct->frozen)
+		start_all(direct);
+	else
+		pctr_lanes_enter_current(direct);
+}
+
+static void apply_here(void *slots)
+{
 	struct direct_cpu *direct = this_direct();
 	struct pctr_cpu *cpu = this_cpu_ptr(pctr_cpus);
 	unsigned int slot;
 
-	stop_slots(direct, slots);
-	for_each_slot(slot, slots)
+	pctr_lanes_leave(direct);
+	for_each_slot(slot, (unsigned long)slots) {
+		if (!pctr_counter_changes(&cpu->counter[slot]))
+			continue;
+		pctr_direct_stop(direct, BIT(slot));
 		pctr_counter_adopt(&cpu->counter[slot]);
-	start_slots(direct, slots);
+	}
+	start_all(direct);
 }
 
 static int direct_apply(const struct cpumask *cpus, unsigned long slots,
@@ -189,12 +90,7 @@ static int direct_apply(const struct cpumask *cpus, unsigned long slots,
 
 static void read_here(void *slots)
 {
-	struct direct_cpu *direct = this_direct();
-	unsigned int slot;
-
-	for_each_slot(slot, (unsigned long)slots & direct->running_slots)
-		direct->running[slot]->total =
-			current_total(direct, direct->running[slot]);
+	pctr_direct_read(this_direct(), (unsigned long)slots);
 }
 
 static void direct_read(const struct cpumask *cpus, unsigned long slots)
@@ -211,8 +107,8 @@ static void direct_unthrottle(void)
 		struct pctr_counter *counter = direct->running[slot];
 
 		if (READ_ONCE(counter->throttled)) {
-			stop(direct, counter);
-			start(direct, counter);
+			pctr_direct_stop(direct, BIT(slot));
+			pctr_direct_start(direct, counter);
 		}
 	}
 }
@@ -239,7 +135,7 @@ static int check_counter(const struct pctr_cpu *cpu, unsigned int slot,
 		return 0;
 	if (direct->claim_error == -EIO)
 		return pctr_refuse(why, -EIO, "on cpu%u, " PCTR_DEAD_PMU, cpu->id);
-	if (!direct->claimed || (slots_of(needs, slot) & ~direct->claim.usable))
+	if (!direct->claimed || (pctr_slots_of(needs, slot) & ~direct->claim.usable))
 		return pctr_refuse(why, -EBUSY,
 				   "firmware is using this counter on cpu%u",
 				   cpu->id);
@@ -269,9 +165,16 @@ static int direct_check(const struct pctr_cpu *cpu, unsigned long slots,
 			return pctr_refuse(why, -EBUSY,
 					   "on cpu%u, ctr%u's event takes ctr%u as well",
 					   cpu->id, slot - 1, slot);
-		taken |= slots_of(&needs, slot);
+		taken |= pctr_slots_of(&needs, slot);
 	}
 	return 0;
+}
+
+static unsigned long direct_usable(unsigned int cpu)
+{
+	const struct direct_cpu *direct = per_cpu_ptr(&pctr_direct_cpus, cpu);
+
+	return direct->claimed ? direct->claim.usable : 0;
 }
 
 static void claim_here(void *unused)
@@ -279,13 +182,17 @@ static void claim_here(void *unused)
 	struct pctr_cpu *cpu = this_cpu_ptr(pctr_cpus);
 	struct direct_cpu *direct = this_direct();
 
-	hrtimer_setup(&direct->poll, poll_counters, CLOCK_MONOTONIC,
-		      HRTIMER_MODE_REL_PINNED_HARD);
+	pctr_direct_init_poll(direct);
+	direct->thaw = IRQ_WORK_INIT_HARD(thaw);
+	direct->wiped = false;
 	direct->claim_error = cpu->pmu.family && !cpu->pmu.shared_only ?
 				      pctr_hw_claim(&direct->claim, &cpu->pmu) :
 				      -EIO;
 	direct->claimed = !direct->claim_error;
-	start_slots(direct, cpu->pmu.counters);
+	pctr_lanes_leave(direct);
+	start_all(direct);
+	if (direct->claimed && READ_ONCE(pctr_following))
+		pctr_direct_keep_polling(direct);
 }
 
 static void unclaim_here(void *unused)
@@ -294,11 +201,16 @@ static void unclaim_here(void *unused)
 
 	if (!direct->claimed)
 		return;
-	stop_slots(direct, direct->running_slots);
+	pctr_lanes_leave(direct);
+	pctr_direct_stop(direct, PCTR_ALL_SLOTS);
+	pctr_direct_stop_idling(direct, PCTR_ALL_SLOTS);
 	/* Its callback runs on this CPU with interrupts off, so not now. */
 	hrtimer_try_to_cancel(&direct->poll);
 	pctr_hw_unclaim(&direct->claim);
 	direct->claimed = false;
+	direct->frozen = false;
+	direct->spare = 0;
+	pctr_lanes_enter_current(direct);
 }
 
 static void direct_cpus_up(const struct cpumask *cpus)
@@ -308,7 +220,11 @@ static void direct_cpus_up(const struct cpumask *cpus)
 
 static void direct_cpus_down(const struct cpumask *cpus)
 {
+	unsigned int cpu;
+
 	on_each_cpu_mask(cpus, unclaim_here, NULL, true);
+	for_each_cpu(cpu, cpus)
+		irq_work_sync(&per_cpu(pctr_direct_cpus, cpu).thaw);
 }
 
 static void direct_release(void)
@@ -384,15 +300,41 @@ const char *pctr_direct_rival(void)
 	return rival;
 }
 
+/* The kernel has no way to ask but to try. */
+const char *pctr_pmu_holder(void)
+{
+	const struct pctr_pmu *pmu = &pctr_first_cpu()->pmu;
+
+	lockdep_assert_held(&pctr_lock);
+
+	if (pctr_driver)
+		return pctr_driver == &pctr_direct_driver ? "pctr" : "perf";
+	if (!pmu->family || pmu->shared_only)
+		return "unknown";
+	if (!pctr_hw_reserve(pmu))
+		return "perf";
+	pctr_hw_unreserve(pmu);
+	return "nobody";
+}
+
+static void direct_exit(void)
+{
+	pctr_follow_exit();
+	pctr_nmi_exit();
+}
+
 const struct pctr_driver pctr_direct_driver = {
 	.name = "direct",
+	.id = PCTR_DRIVER_DIRECT,
 	.acquire = direct_acquire,
 	.release = direct_release,
 	.cpus_up = direct_cpus_up,
 	.cpus_down = direct_cpus_down,
 	.check = direct_check,
+	.usable = direct_usable,
 	.apply = direct_apply,
 	.read = direct_read,
+	.follow = pctr_direct_set_open,
 	.unthrottle = direct_unthrottle,
-	.exit = pctr_nmi_exit,
+	.exit = direct_exit,
 };

@@ -4,8 +4,11 @@
 #define PCTR_DIRECT_H
 
 #include <linux/hrtimer.h>
+#include <linux/irq_work.h>
 
 #include "driver/driver.h"
+
+struct pctr_lane;
 
 /* Changed only on its own CPU, with interrupts off or in an NMI. */
 struct direct_cpu {
@@ -21,6 +24,17 @@ struct direct_cpu {
 	int claim_error;
 	bool claimed;
 	struct hrtimer poll;
+
+	/* The task sets that follow the current task; see lane.c. */
+	struct pctr_lane *lanes;
+	/* The counters that sysfs and sets on CPUs leave to tasks. */
+	unsigned long spare;
+	/* Counters left running for the next task; select is 0 if none. */
+	struct pctr_reg idling[PCTR_COUNTERS];
+	/* Perf has zeroed the counters it once used, and will not again. */
+	bool wiped;
+	bool frozen;
+	struct irq_work thaw;
 };
 
 DECLARE_PER_CPU(struct direct_cpu, pctr_direct_cpus);
@@ -33,7 +47,7 @@ static __always_inline u64 pctr_direct_load(const struct pctr_counter *counter,
 					    s64 left)
 {
 	if (unlikely(left < (s64)counter->needs.min_period))
-		left = counter->template.period;
+		left = counter->period;
 	return -(left & -(s64)counter->needs.period_step);
 }
 
@@ -45,6 +59,33 @@ static inline bool pctr_direct_before_overflow(const struct direct_cpu *direct,
 	return (pctr_hw_read(counter->direct.reg.rdpmc) & mask) > mask >> 1;
 }
 
+static inline struct direct_cpu *this_direct(void)
+{
+	return this_cpu_ptr(&pctr_direct_cpus);
+}
+
+#define PCTR_TAMPERED "someone else wrote to the PMU's registers"
+
+/* running.c: one hardware counter of this CPU, with interrupts off. */
+void pctr_direct_start(struct direct_cpu *direct, struct pctr_counter *counter);
+void pctr_direct_stop(struct direct_cpu *direct, unsigned long slots);
+void pctr_direct_read(struct direct_cpu *direct, unsigned long slots);
+void pctr_direct_scrub(struct direct_cpu *direct);
+void pctr_direct_stop_idling(struct direct_cpu *direct, unsigned long slots);
+void pctr_direct_keep_polling(struct direct_cpu *direct);
+void pctr_direct_init_poll(struct direct_cpu *direct);
+
+/* direct.c */
+void pctr_direct_freeze(struct direct_cpu *direct);
+
+/* lane.c and follow.c */
+extern bool pctr_following;
+void pctr_lanes_leave(struct direct_cpu *direct);
+void pctr_lanes_read(struct direct_cpu *direct);
+void pctr_lanes_enter_current(struct direct_cpu *direct);
+void pctr_follow_exit(void);
+
+/* nmi.c */
 void pctr_nmi_owe(struct direct_cpu *direct, unsigned int count);
 int pctr_nmi_get(void);
 void pctr_nmi_put(void);

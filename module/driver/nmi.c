@@ -69,7 +69,7 @@ static int handle_nmi(unsigned int type, struct pt_regs *regs)
 	mask = direct->claim.pmu->mask;
 	for_each_slot(slot, armed) {
 		struct pctr_counter *counter = direct->running[slot];
-		u64 period = counter->template.period, load;
+		u64 period = counter->period, load;
 		u64 past = pctr_hw_read(counter->direct.reg.rdpmc) & mask;
 
 		/* It was loaded with its top bit set. */

@@ -75,7 +75,8 @@ struct perf_event *pctr_perf_create(struct perf_event_attr *attr, int cpu,
 		perf_event_create_kernel_counter(attr, cpu, task, handler, context),
 		why);
 
-	if (IS_ERR(event) || !event->hw.extra_reg.reg == !attr->config1)
+	if (IS_ERR(event) || attr->type == PERF_TYPE_SOFTWARE ||
+	    !event->hw.extra_reg.reg == !attr->config1)
 		return event;
 
 	/* Perf would ignore extra=, or count with a filter that matches nothing. */

@@ -8,6 +8,16 @@
 #include "why.h"
 
 #define PCTR_NO_ROOM "perf has no free counter for this event"
+#define PCTR_THROTTLED \
+	"perf throttled it; raise kernel.perf_event_max_sample_rate"
+#define PCTR_MISPLACED \
+	"this kernel's perf may put the event on a counter that cannot count it; use the direct driver"
+
+/* Whether perf has stopped @event for its rate. */
+static inline bool pctr_perf_throttled(const struct perf_event *event)
+{
+	return event->hw.interrupts == U64_MAX;
+}
 
 int pctr_perf_type(unsigned int cpu, struct pctr_why *why);
 struct perf_event_attr pctr_perf_attr(u32 type, const struct pctr_event *event);

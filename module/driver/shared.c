@@ -15,8 +15,6 @@
  * the count. With this period it never does.
  */
 #define NEVER BIT_ULL(62)
-/* What hw.interrupts holds while perf has an event stopped for its rate. */
-#define PERF_THROTTLED U64_MAX
 
 static void overflow(struct perf_event *event, struct perf_sample_data *data,
 		     struct pt_regs *regs)
@@ -27,19 +25,32 @@ static void overflow(struct perf_event *event, struct perf_sample_data *data,
 	 * Perf throttles by stopping the count. pctr's own budget does not, so
 	 * it takes the place of perf's wherever it gets there first.
 	 */
-	if (event->hw.interrupts == PERF_THROTTLED)
-		WRITE_ONCE(counter->inexact,
-			   "perf throttled it; raise kernel.perf_event_max_sample_rate");
+	if (pctr_perf_throttled(event))
+		WRITE_ONCE(counter->inexact, PCTR_THROTTLED);
 	else
 		event->hw.interrupts = 0;
 
-	if (event->attr.sample_period != NEVER && !pctr_overflow(counter, regs))
-		event->hw.sample_period = NEVER;
+	if (event->attr.sample_period != NEVER)
+		event->hw.sample_period =
+			pctr_overflow(counter, regs) ? counter->period : NEVER;
 }
 
 static bool is_placed(const struct perf_event *event)
 {
 	return READ_ONCE(event->state) == PERF_EVENT_STATE_ACTIVE;
+}
+
+static bool is_misplaced(const struct pctr_counter *counter,
+			 const struct perf_event *event,
+			 const struct pctr_event *wanted)
+{
+	const struct pctr_pmu *pmu = &pctr_cpu(counter->cpu)->pmu;
+	struct pctr_needs needs;
+	struct pctr_why why;
+
+	return pmu->perf_misplaces && is_placed(event) &&
+	       !pctr_hw_needs(pmu, wanted, &needs, &why) &&
+	       !(needs.counters & BIT(READ_ONCE(event->hw.idx)));
 }
 
 static struct perf_event *create(struct pctr_counter *counter,
@@ -85,6 +96,8 @@ static void read_counter(struct pctr_counter *counter)
 	if (!is_placed(event))
 		WRITE_ONCE(counter->inexact,
 			   "perf gave the counter to another event");
+	if (is_misplaced(counter, event, &counter->now.event))
+		WRITE_ONCE(counter->inexact, PCTR_MISPLACED);
 }
 
 static void shared_read(const struct cpumask *cpus, unsigned long slots)
@@ -161,6 +174,10 @@ static int prepare(const struct cpumask *cpus, unsigned long slots,
 		if (!place(counter->shared.next))
 			goto full;
 	}
+	for_each_counter(counter, cpus, slots)
+		if (counter->shared.next &&
+		    is_misplaced(counter, counter->shared.next, &counter->next.event))
+			return pctr_refuse(why, -EOPNOTSUPP, PCTR_MISPLACED);
 	return 0;
 
 full:
@@ -180,7 +197,7 @@ static void finish(struct pctr_counter *counter)
 {
 	const struct pctr_settings *next = &counter->next;
 
-	if (!counter->restart && pctr_same_settings(&counter->now, next))
+	if (!pctr_counter_changes(counter))
 		return;
 	if (counter->restart || !next->on || next->paused)
 		stop(counter);
@@ -191,7 +208,7 @@ static void finish(struct pctr_counter *counter)
 	if (counter->shared.next)
 		swap(counter->shared.event, counter->shared.next);
 	if (counter->shared.event)
-		set_period(counter, next->event.period);
+		set_period(counter, counter->period);
 }
 
 static int shared_apply(const struct cpumask *cpus, unsigned long slots,
@@ -223,7 +240,7 @@ static void shared_cpus_up(const struct cpumask *cpus)
 		event = create(counter, &why);
 		if (!IS_ERR(event)) {
 			counter->shared.event = event;
-			set_period(counter, counter->now.event.period);
+			set_period(counter, counter->period);
 		}
 		if (IS_ERR(event) || !place(event))
 			counter->inexact = "perf had no counter for it when the CPU came back";
@@ -245,7 +262,7 @@ static void restore_periods(struct work_struct *work)
 	mutex_lock(&pctr_lock);
 	for_each_counter(counter, &pctr_live_cpus, PCTR_ALL_SLOTS)
 		if (counter->shared.event && READ_ONCE(counter->throttled))
-			set_period(counter, counter->now.event.period);
+			set_period(counter, counter->period);
 	mutex_unlock(&pctr_lock);
 }
 
@@ -264,6 +281,8 @@ static void shared_exit(void)
 
 const struct pctr_driver pctr_shared_driver = {
 	.name = "shared",
+	.id = PCTR_DRIVER_SHARED,
+	.follow = pctr_perf_set_open,
 	.acquire = pctr_perf_test,
 	.cpus_up = shared_cpus_up,
 	.cpus_down = shared_cpus_down,

@@ -138,6 +138,9 @@ void pctr_amd_discover(struct pctr_pmu *pmu)
 
 	pmu->family = &amd_family;
 	pmu->model = find_model(core_counters);
+	/* Without BRS built in, perf takes family 19h's rules for every CPU. */
+	pmu->perf_misplaces = pmu->model == &bulldozer &&
+			      !IS_ENABLED(CONFIG_PERF_EVENTS_AMD_BRS);
 	pmu->counters = BIT(count) - 1;
 	pmu->reserved_counter_msr = pmu->counter_msr;
 	pmu->width = 48;

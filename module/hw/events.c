@@ -18,7 +18,7 @@ static const u16 fixed_events[PCTR_FIXED_COUNTERS] = {
 
 void pctr_hw_discover(struct pctr_pmu *pmu)
 {
-	*pmu = (struct pctr_pmu){ .min_period = 2 };
+	*pmu = (struct pctr_pmu){ .min_period = 2, .max_umask = U8_MAX };
 
 	switch (boot_cpu_data.x86_vendor) {
 	case X86_VENDOR_INTEL:
@@ -111,6 +111,28 @@ static unsigned long fixed_counters_for(const struct pctr_pmu *pmu,
 	return 0;
 }
 
+/* What holds for each field by itself, and so for staged settings too. */
+int pctr_hw_check_fields(const struct pctr_pmu *pmu,
+			 const struct pctr_event *event, struct pctr_why *why)
+{
+	if (!pmu->family)
+		return pctr_refuse(why, -EOPNOTSUPP, "this CPU has no PMU");
+	if (memchr_inv(event->reserved, 0, sizeof(event->reserved)))
+		return pctr_refuse(why, -EINVAL, "a reserved field is not 0");
+	if (event->core_type && event->core_type != pmu->core_type)
+		return pctr_refuse(why, -EOPNOTSUPP,
+				   "the event is that of another core type");
+	if (event->code > pmu->max_code)
+		return pctr_refuse(why, -ERANGE,
+				   "event numbers end at %#x on this CPU",
+				   pmu->max_code);
+	if (event->umask > pmu->max_umask)
+		return pctr_refuse(why, -ERANGE,
+				   "umask has a limit of %u on this CPU",
+				   pmu->max_umask);
+	return 0;
+}
+
 int pctr_hw_needs(const struct pctr_pmu *pmu, const struct pctr_event *event,
 		  struct pctr_needs *needs, struct pctr_why *why)
 {
@@ -123,14 +145,9 @@ int pctr_hw_needs(const struct pctr_pmu *pmu, const struct pctr_event *event,
 		.period_step = 1,
 		.portable = !pmu->core_type,
 	};
-	if (!pmu->family)
-		return pctr_refuse(why, -EOPNOTSUPP, "this CPU has no PMU");
-	if (event->code > pmu->max_code)
-		return pctr_refuse(why, -ERANGE,
-				   "event numbers end at %#x on this CPU",
-				   pmu->max_code);
-
-	err = rule ? apply_rule(pmu, rule, needs, why) : 0;
+	err = pctr_hw_check_fields(pmu, event, why);
+	if (!err && rule)
+		err = apply_rule(pmu, rule, needs, why);
 	if (err)
 		return err;
 	if (event->extra)

@@ -42,11 +42,12 @@ struct pctr_pmu {
 	u32 reserved_counter_msr;
 	u32 control_msr, ack_msr; /* 0 without global registers */
 	u32 absent_events; /* CPUID's list of missing architectural events */
-	u16 max_code;
+	u16 max_code, max_umask;
 	u8 width;
 	u8 core_type; /* 0 unless the CPU is hybrid */
 	bool threaded; /* the core has a second hyper-thread */
 	bool masks_lvt; /* delivering an interrupt masks LVTPC */
+	bool perf_misplaces; /* perf ignores which counters an event may use */
 	bool needs_scrub; /* see pctr_hw_scrub() */
 };
 
@@ -80,11 +81,14 @@ struct pctr_claim {
 };
 
 void pctr_hw_discover(struct pctr_pmu *pmu);
+int pctr_hw_check_fields(const struct pctr_pmu *pmu,
+			 const struct pctr_event *event, struct pctr_why *why);
 int pctr_hw_needs(const struct pctr_pmu *pmu, const struct pctr_event *event,
 		  struct pctr_needs *needs, struct pctr_why *why);
 void pctr_hw_fixed_event(unsigned int slot, struct pctr_event *event);
 void pctr_hw_test_event(struct pctr_event *event);
 u64 pctr_hw_raw_config(const struct pctr_event *event);
+bool pctr_hw_user_rdpmc(void);
 const char *pctr_hw_rival(const struct pctr_pmu *pmu);
 
 bool pctr_hw_reserve(const struct pctr_pmu *pmu);
@@ -105,6 +109,12 @@ void pctr_hw_scrub(struct pctr_claim *claim);
 static inline bool pctr_is_fixed(unsigned int slot)
 {
 	return slot >= PCTR_FIXED;
+}
+
+static inline unsigned long pctr_slots_of(const struct pctr_needs *needs,
+					  unsigned int slot)
+{
+	return (needs->paired ? 3UL : 1UL) << slot;
 }
 
 /* Bits above the PMU's width are undefined. */

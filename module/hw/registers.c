@@ -41,12 +41,18 @@ u64 pctr_hw_raw_config(const struct pctr_event *event)
 	       (event->flags & PCTR_INV ? ARCH_PERFMON_EVENTSEL_INV : 0);
 }
 
+/* Whether the address space that this CPU has loaded may use rdpmc. */
+bool pctr_hw_user_rdpmc(void)
+{
+	return __read_cr4() & X86_CR4_PCE;
+}
+
 /* Who on this CPU may write the PMU without reserving it, or NULL. */
 const char *pctr_hw_rival(const struct pctr_pmu *pmu)
 {
 	if (pmu->family->hosts_guests())
 		return "the machine is set up to host guests";
-	if (__read_cr4() & X86_CR4_PCE)
+	if (pctr_hw_user_rdpmc())
 		return "perf grants rdpmc, and zeroes counters when it does";
 	return NULL;
 }

@@ -551,7 +551,6 @@ static const struct alias aliases[] = {
 	{ ZENS, " ic-misses ", "REQUESTS_TO_L2_GROUP1:CACHEABLE_IC_READ", 0 },
 	/* libpfm lacks the event on the first Zen, and gives it no mask on any. */
 	{ " zen ", " interrupts ", NULL, 0x43002c },
-	{ " zen3 zen4 ", " interrupts ", "INTERRUPT_TAKEN", 0x100 },
 	{ ZENS, " interrupts ", "INTERRUPT_TAKEN", 0 },
 };
 /* clang-format on */

@@ -271,3 +271,17 @@ uint64_t perf_value(int fd)
 	EQUAL(read(fd, &value, sizeof(value)), sizeof(value));
 	return value;
 }
+
+const char *rdpmc_setting(void)
+{
+	return access("/sys/devices/cpu", F_OK) ? "/sys/devices/cpu_core/rdpmc" :
+						  "/sys/devices/cpu/rdpmc";
+}
+
+const char *beside_us(const char *name)
+{
+	char self[1024] = "";
+
+	CHECK(readlink("/proc/self/exe", self, sizeof(self) - 1) > 0);
+	return text("%.*s/%s", (int)(strrchr(self, '/') - self), self, name);
+}

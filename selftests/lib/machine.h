@@ -55,5 +55,9 @@ int perf_open(struct perf_event_attr *attr, pid_t pid, int cpu, int group);
 /* A pinned, CPU-wide, user-mode generic event. Returns -1 with errno. */
 int perf_count(uint64_t generic, int cpu);
 uint64_t perf_value(int fd);
+/* The file through which perf grants rdpmc. */
+const char *rdpmc_setting(void);
+/* The path of another of the tests' programs. */
+const char *beside_us(const char *name);
 
 #endif

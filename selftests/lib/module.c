@@ -8,8 +8,10 @@ int try_load_module(const char *parameters)
 	const char *path = getenv("PCTR_MODULE");
 	int fd = open(path ? path : "pctr.ko", O_RDONLY | O_CLOEXEC), error;
 
-	if (fd < 0)
+	if (fd < 0 && errno == ENOENT)
 		FAIL("set PCTR_MODULE to the path of pctr.ko");
+	if (fd < 0)
+		return errno;
 	error = syscall(SYS_finit_module, fd, parameters, 0) ? errno : 0;
 	close(fd);
 	return error;

@@ -27,3 +27,22 @@ finish() {
 	echo "1..$checks"
 	[ "$failures" = 0 ]
 }
+
+# fails_with STATUS TEXT COMMAND...: it exits so, with one line that has TEXT.
+fails_with() {
+	expected=$1 part=$2
+	shift 2
+	said=$("$@" 2>&1) && status=0 || status=$?
+	echo "$*: status $status: $said"
+	[ "$status" = "$expected" ] && [ "$(echo "$said" | wc -l)" = 1 ] && echo "$said" | grep -qF -- "$part"
+}
+
+# has TEXT: prints its input, which must have TEXT.
+has() { awk -v text="$1" '{ print } index($0, text) { found = 1 } END { exit !found }'; }
+
+# Loads the module afresh, with the NMI watchdog set so that it picks that driver.
+use_driver() {
+	[ ! -d /sys/class/pctr ] || rmmod pctr
+	{ [ "$1" = shared ] && echo 1 || echo 0; } 2>/dev/null >/proc/sys/kernel/nmi_watchdog
+	insmod "$PCTR_MODULE"
+}

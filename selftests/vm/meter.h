@@ -35,7 +35,7 @@ enum machine_fault {
  * This event counts 2^(width - 24) for each instruction, so a counter wraps
  * after METER_WRAP_INSTRUCTIONS.
  */
-#define METER_FAST_EVENT 0xcf
+#define METER_FAST_EVENT 0x9e
 #define METER_WRAP_INSTRUCTIONS (1 << 24)
 
 #endif

@@ -7,6 +7,7 @@
 #ifndef _UAPI_LINUX_PCTR_H
 #define _UAPI_LINUX_PCTR_H
 
+#include <linux/ioctl.h>
 #include <linux/types.h>
 
 /* Counter N is ctrN; counter PCTR_FIXED + N is fixedN. */
@@ -19,15 +20,48 @@
 #define PCTR_EDGE 0x04
 #define PCTR_INV 0x08
 #define PCTR_STACK 0x10
+/* In sets only: the period is a number of samples a second. */
+#define PCTR_FREQUENCY 0x20
+/* In sets only: nanoseconds on a CPU, from a timer. It needs no PMU. */
+#define PCTR_CPU_CLOCK 0x40
+/* Pentium: the clocks for which the event lasts, not its occurrences. */
+#define PCTR_CLOCKS 0x100
+/*
+ * NetBurst. Its code is an index in perf's list of 46 events, umask the event
+ * mask, cmask the threshold, and PCTR_INV the complement bit. A threshold, edge
+ * or complement implies PCTR_COMPARE.
+ */
+#define PCTR_COMPARE 0x200
+/* Waits for the overflow of the counter that it is paired with. */
+#define PCTR_CASCADE 0x400
+/* Tags the uops that match, for execution_event. 0 is no tag. */
+#define PCTR_TAG_SHIFT 12
+#define PCTR_TAG (0xf << PCTR_TAG_SHIFT)
+/* Counts only while this many hyper-threads are active. */
+#define PCTR_ACTIVE_SHIFT 16
+#define PCTR_ACTIVE (0x3 << PCTR_ACTIVE_SHIFT)
+enum pctr_active {
+	PCTR_ACTIVE_ANY,
+	PCTR_ACTIVE_SINGLE,
+	PCTR_ACTIVE_BOTH,
+	PCTR_ACTIVE_NONE,
+};
+
+/* What replay_event counts, from 1 to 9, numbered as perf's PEBS metrics. */
+#define PCTR_REPLAY_SHIFT 20
+#define PCTR_REPLAY (0xf << PCTR_REPLAY_SHIFT)
 
 /* What a counter counts; the fields are those of the sysfs file "config". */
 struct pctr_event {
 	__aligned_u64 extra;
 	__aligned_u64 period;
-	__u16 code;
-	__u8 umask;
-	__u8 cmask;
 	__u32 flags;
+	__u16 code;
+	__u16 umask;
+	__u8 cmask;
+	/* If not 0, the only type of a hybrid's cores on which this is meant. */
+	__u8 core_type;
+	__u8 reserved[6];
 };
 
 enum pctr_record_type {
@@ -47,7 +81,7 @@ struct pctr_record {
 	__u16 type;
 	__u16 size; /* of the whole record, a multiple of 8 */
 	__u16 cpu;
-	__u8 counter;
+	__u8 counter; /* in the ring of a set, the index of the event */
 	__u8 mode;
 	__aligned_u64 time; /* CLOCK_MONOTONIC, in ns */
 };
@@ -61,8 +95,7 @@ struct pctr_sample {
 	__u32 pid;
 	__u32 tid;
 	__u16 code;
-	__u8 umask;
-	__u8 reserved;
+	__u16 umask;
 	__u16 kernel_frames;
 	__u16 user_frames;
 	/* Kernel frames, then user frames; innermost first, starting at ip. */
@@ -75,5 +108,162 @@ struct pctr_lost {
 };
 
 #define PCTR_MAX_RECORD (sizeof(struct pctr_sample) + 8 * PCTR_MAX_FRAMES)
+
+/*
+ * /dev/pctr. A descriptor can hold one set of events, which it claims with
+ * PCTR_IOC_OPEN and releases when it is closed. After a refusal,
+ * PCTR_IOC_ERROR gives the reason. An ioctl's number holds the size of its
+ * structure, so a structure that grows gets a new number.
+ */
+
+#define PCTR_MAX_EVENTS 16
+
+/* Follow the other threads of the process too. */
+#define PCTR_OPEN_THREADS 0x1
+/* Follow new threads and children. */
+#define PCTR_OPEN_INHERIT 0x2
+/* Each task starts to count at its next exec; PCTR_IOC_START is not needed. */
+#define PCTR_OPEN_ON_EXEC 0x4
+
+/* For pctr_open.pid. */
+#define PCTR_THIS_THREAD 0
+#define PCTR_ON_CPUS (-1)
+
+enum pctr_driver_id {
+	PCTR_DRIVER_IDLE,
+	PCTR_DRIVER_DIRECT,
+	PCTR_DRIVER_SHARED,
+};
+
+#define PCTR_CORE_TYPES 3
+
+/* The set is stopped until PCTR_IOC_START. */
+struct pctr_open {
+	__s32 pid;
+	__u32 flags;
+	__aligned_u64 cpus; /* with PCTR_ON_CPUS, the address of a cpu_set_t */
+	__u32 cpus_size; /* in bytes */
+	__u32 ring_kb; /* for each CPU, if an event has a period; 0 for 512 */
+	__u32 count;
+	__u32 driver; /* out */
+	/* Out, for tasks under shared: perf's attr.type for each core type. */
+	__u32 perf_types[PCTR_CORE_TYPES + 1];
+	struct pctr_event events[PCTR_MAX_EVENTS];
+};
+
+struct pctr_values {
+	/* In, for PCTR_IOC_READ_CPU only. */
+	__u32 cpu;
+	__u32 reserved;
+	/* How often the calling thread has been switched out, and moved. */
+	__u32 switches;
+	__u32 migrations;
+	/* Only as many as the set has are written. */
+	__aligned_u64 value[PCTR_MAX_EVENTS];
+};
+
+/* That event's total restarts from 0. The others go on. */
+struct pctr_program {
+	__u32 index;
+	__u32 reserved;
+	struct pctr_event event;
+};
+
+/*
+ * Mapped read-only at offset 0, by a thread that counts only itself under the
+ * direct driver and has CAP_PERFMON; the mapping lets its process use rdpmc.
+ * An event's total is count + ((rdpmc(index) - last) & mask), if sequence was
+ * even before and is unchanged after. While it is odd, use PCTR_IOC_READ.
+ */
+struct pctr_page {
+	__u32 sequence;
+	__u32 reserved;
+	__u32 switches;
+	__u32 migrations;
+	__aligned_u64 mask;
+	struct pctr_page_counter {
+		__aligned_u64 count;
+		__aligned_u64 last;
+		__u32 index;
+		__u32 reserved;
+	} counter[PCTR_MAX_EVENTS];
+};
+
+/*
+ * A CPU's ring is mapped read-only at PCTR_RING_OFFSET(cpu), and is
+ * PCTR_RING_SPARE longer than its size. A record begins at its position modulo
+ * the size, and runs on into the spare part rather than wrap.
+ */
+#define PCTR_RING_OFFSET(cpu) (((__u64)(cpu) + 1) << 12)
+#define PCTR_RING_SPARE 4096
+
+struct pctr_ring_window {
+	__u32 cpu;
+	__u32 consumed; /* in: bytes read since the last call */
+	__u32 size;
+	__u32 position; /* of the oldest record */
+	__u32 available; /* bytes from there */
+	__u32 reserved;
+	/* Losses that came after every record, and that no record will tell. */
+	__aligned_u64 lost;
+	__aligned_u64 lost_time;
+};
+
+#define PCTR_EVERY_CPU 0xffff
+#define PCTR_ANY_COUNTER 0xff
+
+#define PCTR_STATE_ON 0x1
+#define PCTR_STATE_PAUSED 0x2
+#define PCTR_STATE_OFFLINE 0x4
+#define PCTR_STATE_INEXACT 0x8 /* and the value is 0 */
+
+/* One of the counters in sysfs. */
+struct pctr_state {
+	__u16 cpu;
+	__u8 counter;
+	__u8 state;
+	__s32 owner; /* the process whose set holds it, or 0 */
+	struct pctr_event event;
+	__aligned_u64 value;
+};
+
+/* Turn off every counter that no entry names and no set holds. */
+#define PCTR_APPLY_REPLACE 0x1
+/* Only see whether each entry finds a counter. */
+#define PCTR_APPLY_DRY_RUN 0x2
+
+struct pctr_states {
+	__aligned_u64 states; /* the address of an array */
+	__u32 count;
+	/* For PCTR_IOC_APPLY: flags, and the driver to insist on, if any. */
+	__u16 flags;
+	__u16 driver;
+};
+
+struct pctr_error {
+	char text[192];
+};
+
+#define PCTR_IOC_OPEN _IOWR('c', 0x40, struct pctr_open)
+#define PCTR_IOC_START _IO('c', 0x41)
+#define PCTR_IOC_STOP _IO('c', 0x42)
+/* The sum over the set's tasks or CPUs. EIO if it cannot be exact. */
+#define PCTR_IOC_READ _IOR('c', 0x43, struct pctr_values)
+#define PCTR_IOC_READ_CPU _IOWR('c', 0x44, struct pctr_values)
+/* For a set on CPUs, or one that counts only the calling thread. */
+#define PCTR_IOC_PROGRAM _IOW('c', 0x45, struct pctr_program)
+#define PCTR_IOC_RING _IOWR('c', 0x46, struct pctr_ring_window)
+#define PCTR_IOC_ERROR _IOR('c', 0x47, struct pctr_error)
+/*
+ * Fills the array with every counter that is on, and sets count. ENOSPC if
+ * count was too small. This and the next need CAP_PERFMON, and no set.
+ */
+#define PCTR_IOC_SNAPSHOT _IOWR('c', 0x48, struct pctr_states)
+/*
+ * Gives counters their event and their ON and PAUSED bits, all or none. One
+ * whose meaning stays the same keeps its value. PCTR_ANY_COUNTER picks one that
+ * counts the event already, or else a free one.
+ */
+#define PCTR_IOC_APPLY _IOW('c', 0x49, struct pctr_states)
 
 #endif /* _UAPI_LINUX_PCTR_H */

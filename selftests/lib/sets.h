@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* libpctr, for tests that expect it to work. */
+#ifndef SELFTESTS_SETS_H
+#define SELFTESTS_SETS_H
+
+#include <libpctr.h>
+
+#include "machine.h"
+
+#define OK(call)                                             \
+	do {                                                 \
+		if ((call) < 0)                              \
+			FAIL("%s: %s", #call, pctr_error()); \
+	} while (0)
+
+struct pctr_events *events_of(const char *spec);
+struct pctr_set *open_on(const char *spec, int pid, unsigned int flags, const char *cpus);
+/* Opens and closes, and returns 0 or a negative errno. */
+int try_open_on(const char *spec, int pid, unsigned int flags, const char *cpus);
+/* Of the set's first event. */
+uint64_t total_of(struct pctr_set *set);
+/* Makes a few random calls on /dev/pctr, and returns how many it accepted. */
+unsigned int fuzz_device(void);
+
+#endif

@@ -1,0 +1,649 @@
+// SPDX-License-Identifier: GPL-2.0
+/* /dev/pctr and libpctr: sets on tasks and on CPUs, regions, rdpmc and rights. */
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <pthread.h>
+#include <sched.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+
+#include "lib/harness.h"
+#include "lib/sets.h"
+
+#define TREE (PCTR_OPEN_THREADS | PCTR_OPEN_INHERIT)
+
+static struct pctr_set *open_self(const char *spec)
+{
+	struct pctr_set *set;
+
+	OK(pctr_open(&set, spec));
+	return set;
+}
+
+static pid_t keep_busy(int cpu)
+{
+	pid_t child = fork();
+
+	if (child)
+		return child;
+	pin(cpu);
+	for (;;)
+		spin(LOOP);
+}
+
+TEST(a_region_counts_true, BOTH)
+{
+	struct pctr_set *set = open_self("instructions:u,tsc,branches:u");
+	uint64_t counts[3];
+
+	SAME_TEXT(pctr_driver(set), test_driver);
+	SAME_TEXT(pctr_method(set), "rdpmc");
+	EQUAL(pctr_read(set, counts), -ENODATA);
+	pctr_begin(set);
+	spin(LOOP);
+	pctr_end(set);
+	OK(pctr_read(set, counts));
+	NEAR(counts[0], LOOP);
+	CHECK(counts[1] > LOOP / 100);
+	NEAR(counts[2], LOOP / 4);
+	SAME_TEXT(pctr_name(set, 1), "tsc");
+	pctr_close(set);
+	SAME_TEXT(get("cpu0/driver"), "idle");
+}
+
+TEST(calibration_leaves_only_the_region, BOTH | EMULATED)
+{
+	struct pctr_set *set = open_self("instructions:u");
+	uint64_t count, least = UINT64_MAX;
+
+	OK(pctr_calibrate(set));
+	for (int round = 0; round < 10; round++) {
+		pctr_begin(set);
+		spin(400);
+		pctr_end(set);
+		OK(pctr_read(set, &count));
+		least = count < least ? count : least;
+	}
+	/* The call, and spin()'s own first and last instructions. */
+	BETWEEN(least, 400, 410);
+}
+
+TEST(a_disturbed_region_says_so, BOTH)
+{
+	struct pctr_set *set = open_self("instructions:u");
+	int quiet = PCTR_SWITCHED;
+	uint64_t count;
+
+	for (int round = 0; round < 20 && quiet; round++) {
+		pctr_begin(set);
+		pctr_end(set);
+		quiet = pctr_read(set, &count);
+	}
+	EQUAL(quiet, 0);
+	pctr_begin(set);
+	sleep_ms(2);
+	pctr_end(set);
+	EQUAL(pctr_read(set, &count), PCTR_SWITCHED);
+	pctr_begin(set);
+	pin(1);
+	pctr_end(set);
+	EQUAL(pctr_read(set, &count), PCTR_SWITCHED | PCTR_MIGRATED);
+}
+
+TEST(a_thread_reads_itself_with_no_system_call, BOTH | EMULATED)
+{
+	struct sock_filter only_exit[] = {
+		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0),
+		BPF_JUMP(BPF_JMP | BPF_JEQ, SYS_exit_group, 0, 1),
+		BPF_STMT(BPF_RET, SECCOMP_RET_ALLOW),
+		BPF_STMT(BPF_RET, SECCOMP_RET_KILL_PROCESS),
+	};
+	struct pctr_set *set;
+	pid_t child = fork();
+	uint64_t counts[2];
+
+	if (child) {
+		join(child);
+		return;
+	}
+	set = open_self("instructions:u,branches:u");
+	CHECK(!prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER,
+		     &(struct sock_fprog){ ARRAY_SIZE(only_exit), only_exit }));
+	pctr_begin(set);
+	spin(LOOP / 10);
+	pctr_end(set);
+	_exit(pctr_read(set, counts) < 0 || counts[0] < LOOP / 10 || pctr_totals(set, counts));
+}
+
+TEST(stop_start_and_program, BOTH)
+{
+	uint64_t totals[2];
+
+	for (int kind = 0; kind < 2; kind++) {
+		struct pctr_set *set = open_on("instructions:u,branches:u", kind ? PCTR_ON_CPUS : PCTR_THIS_THREAD, 0, "0");
+
+		OK(pctr_start(set));
+		spin(LOOP / 2);
+		OK(pctr_stop(set));
+		spin(LOOP / 2);
+		sleep_ms(1);
+		OK(pctr_start(set));
+		spin(LOOP / 2);
+		OK(pctr_totals(set, totals));
+		NEAR(totals[0], LOOP);
+
+		OK(pctr_program(set, 1, events_of("instructions:u"), 0));
+		spin(LOOP);
+		OK(pctr_totals(set, totals));
+		NEAR(totals[0], 2 * LOOP);
+		NEAR(totals[1], LOOP);
+		SAME_TEXT(pctr_name(set, 1), "instructions:u");
+		EQUAL(pctr_program(set, 2, events_of("cycles"), 0), -EINVAL);
+		pctr_close(set);
+	}
+}
+
+static void *spin_a_fifth(void *cpu)
+{
+	for (int turn = 0; turn < 4; turn++) {
+		pin((int)(turn + (long)cpu) % 2);
+		spin(LOOP / 20);
+	}
+	return NULL;
+}
+
+/* Five fifths: itself, a thread, a child, a grandchild and a new program. */
+static void spin_as_a_family(void)
+{
+	pthread_t thread;
+	pid_t child = fork();
+
+	if (!child) {
+		pid_t grandchild = fork();
+
+		spin_a_fifth(NULL);
+		if (!grandchild)
+			execl(beside_us("spin"), "spin", text("%d", LOOP / 5), NULL);
+		join(grandchild);
+		_exit(0);
+	}
+	CHECK(!pthread_create(&thread, NULL, spin_a_fifth, (void *)1));
+	spin_a_fifth(NULL);
+	pthread_join(thread, NULL);
+	join(child);
+}
+
+TEST(threads_and_children_are_followed_among_neighbours, BOTH)
+{
+	struct pctr_set *set;
+
+	keep_busy(0);
+	keep_busy(1);
+	set = open_on("instructions:u", PCTR_THIS_THREAD, PCTR_OPEN_INHERIT, NULL);
+	OK(pctr_start(set));
+	spin_as_a_family();
+	NEAR(total_of(set), LOOP);
+	OK(pctr_stop(set));
+	spin_as_a_family();
+	NEAR(total_of(set), LOOP);
+}
+
+static int gate[2];
+
+static void *spin_when_told(void *cpu)
+{
+	CHECK(read(gate[0], &(char){ 0 }, 1) == 1);
+	return spin_a_fifth(cpu);
+}
+
+TEST(another_process_is_followed_with_its_threads, BOTH)
+{
+	struct pctr_set *set;
+	pthread_t threads[4];
+	pid_t child;
+
+	CHECK(!pipe(gate));
+	child = fork();
+	if (!child) {
+		for (long i = 0; i < 4; i++)
+			pthread_create(&threads[i], NULL, spin_when_told, (void *)i);
+		spin_when_told(NULL);
+		for (int i = 0; i < 4; i++)
+			pthread_join(threads[i], NULL);
+		_exit(0);
+	}
+	while (!strstr(get(text("/proc/%d/status", child)), "Threads:\t5"))
+		sleep_ms(1);
+	set = open_on("instructions:u", child, TREE, NULL);
+	OK(pctr_start(set));
+	EQUAL(write(gate[1], "12345", 5), 5);
+	join(child);
+	NEAR(total_of(set), LOOP);
+	EQUAL(try_open_on("instructions:u", child, TREE, NULL), -ESRCH);
+}
+
+TEST(a_running_task_can_be_read_and_stopped, BOTH)
+{
+	struct pctr_set *set = open_on("instructions:u", keep_busy(1), 0, NULL);
+	uint64_t total;
+
+	OK(pctr_start(set));
+	while (total_of(set) < LOOP / 10)
+		sleep_ms(1);
+	OK(pctr_stop(set));
+	total = total_of(set);
+	sleep_ms(20);
+	EQUAL(total_of(set), total);
+}
+
+TEST(a_storm_of_forks_is_counted, BOTH)
+{
+	struct pctr_set *set = open_on("instructions:u", PCTR_THIS_THREAD, PCTR_OPEN_INHERIT, NULL);
+	pid_t child;
+
+	OK(pctr_start(set));
+	for (int i = 0; i < 600; i++) {
+		child = vfork();
+		if (!child) {
+			spin(LOOP / 200);
+			_exit(0);
+		}
+		join(child);
+	}
+	NEAR(total_of(set), 3 * LOOP);
+}
+
+/* Whatever takes counters beside it, moves it or changes its other event. */
+TEST(reads_never_go_backwards, BOTH)
+{
+	struct pctr_set *set = open_self("instructions:u,branches:u");
+	struct pctr_events *others = events_of("branches:u,instructions:u");
+	uint64_t previous = 0, totals[2];
+	unsigned int spare = counters_of("all", "").count > 5;
+
+	for (int round = 0; round < 200; round++) {
+		if (round % 5 == 0)
+			pin(round / 5 % 2);
+		if (round % 7 == 0)
+			OK(pctr_program(set, 1, others, round % 2));
+		if (round % 3 == 0 && spare)
+			PUT("all/ctr0/config", round % 2 ? "off" : "0xc0,period=30000");
+		for (int i = 0; i < 200; i++) {
+			spin(2500);
+			OK(pctr_totals(set, totals));
+			BETWEEN(totals[0], previous + 2500, previous + 1000000);
+			previous = totals[0];
+		}
+	}
+}
+
+/* The page's counts must carry on when the hardware wraps under them. */
+TEST(reads_cross_hardware_wraps, BOTH | EMULATED)
+{
+	struct pctr_set *set = open_self(text("r%x:u", METER_FAST_EVENT));
+	uint64_t weight = (1ULL << get_number("cpu0/width")) / METER_WRAP_INSTRUCTIONS;
+	uint64_t previous = 0, user = meter(METER_USER_INSTRUCTIONS);
+
+	for (int round = 0; round < 200; round++) {
+		spin(METER_WRAP_INSTRUCTIONS / 64);
+		CHECK(total_of(set) > previous);
+		previous = total_of(set);
+		/* No real event is so fast that a second's poll would be late. */
+		if (round % 16 == 0)
+			usleep(1);
+	}
+	NEAR(previous / weight, meter(METER_USER_INSTRUCTIONS) - user);
+}
+
+TEST(a_set_on_cpus_holds_its_counters, BOTH)
+{
+	struct pctr_set *set;
+	uint64_t branches;
+
+	PUT("cpu1/ctr0/period", "5000");
+	set = open_on("branches:u", PCTR_ON_CPUS, 0, NULL);
+	SAME_TEXT(get("all/ctr1/state"), text("held %d", getpid()));
+	SAME_TEXT(get("cpu1/ctr0/period"), "5000");
+	REFUSED("cpu0/ctr1/event", "off", EBUSY, text("process %d holds", getpid()));
+	REFUSED("all/ctr1/value", "0", EBUSY, "holds");
+	OK(pctr_start(set));
+	spin(LOOP / 2);
+	pin(1);
+	spin(LOOP / 2);
+	NEAR(total_of(set), LOOP / 4);
+	OK(pctr_cpu_totals(set, 0, &branches));
+	WITHIN(branches, LOOP / 8, LOOP / 4000);
+	pctr_close(set);
+	SAME_TEXT(get("all/ctr1/state"), "off");
+}
+
+TEST(too_many_events_claim_nothing, BOTH)
+{
+	const char *many = "branches,branches,branches,branches,branches,branches,branches,branches,branches";
+
+	EQUAL(try_open_on(many, PCTR_THIS_THREAD, 0, NULL), -ENOSPC);
+	CONTAINS(pctr_error(), text("%u general", counters_of("all", "ctr").count - (chip_is("skylake-tsx") && under_direct())));
+	EQUAL(try_open_on(many, PCTR_ON_CPUS, 0, NULL), -ENOSPC);
+	SAME_TEXT(get("cpu0/driver"), "idle");
+	set_online(1, false);
+	EQUAL(try_open_on("branches", PCTR_ON_CPUS, 0, "1"), -ENODEV);
+	CONTAINS(pctr_error(), "cpu1 is offline");
+	EQUAL(try_open_on("branches", PCTR_ON_CPUS, 0, "8000"), -ENODEV);
+}
+
+TEST(losing_its_counters_makes_a_set_an_error, BOTH)
+{
+	struct pctr_set *sets[] = { open_self("branches:u"),
+				    open_on("branches:u", PCTR_THIS_THREAD, PCTR_OPEN_INHERIT, NULL) };
+	struct counters all = counters_of("cpu0", "ctr");
+	uint64_t total;
+
+	OK(pctr_start(sets[1]));
+	for (unsigned int i = 0; i < all.count; i++)
+		put(text("cpu0/%s/event", all.name[i]), text("%u", branches_event()));
+	spin(LOOP / 10);
+	for (int i = 0; i < 2; i++)
+		EQUAL(pctr_totals(sets[i], &total), -EIO);
+	CONTAINS(pctr_error(), "counters");
+}
+
+TEST(sigkill_leaves_nothing_claimed, BOTH)
+{
+	srandom(1);
+	for (int round = 0; round < 12; round++) {
+		pid_t child = fork();
+
+		while (!child) {
+			struct pctr_set *cpus = open_on("branches/period=100000/", PCTR_ON_CPUS, 0, NULL);
+			struct pctr_set *self = open_self("instructions");
+
+			pctr_start(cpus);
+			pctr_close(self);
+			pctr_close(cpus);
+		}
+		usleep(random() % 60000);
+		kill(child, SIGKILL);
+		waitpid(child, NULL, 0);
+		SAME_TEXT(get("cpu0/driver"), "idle");
+	}
+	unload_module();
+}
+
+struct tally {
+	uint64_t in_spin, samples, lost, periods, kernel;
+	pid_t pid;
+};
+
+static int count_record(const struct pctr_record *record, void *context)
+{
+	const struct pctr_sample *sample = (const struct pctr_sample *)record;
+	struct tally *tally = context;
+
+	if (record->type == PCTR_RECORD_LOST)
+		tally->lost += ((const struct pctr_lost *)record)->count;
+	if (record->type != PCTR_RECORD_SAMPLE)
+		return 0;
+	EQUAL(record->counter, 1);
+	EQUAL(sample->pid, tally->pid);
+	tally->samples++;
+	tally->periods += sample->period;
+	tally->kernel += record->mode != PCTR_MODE_USR || sample->ip >> 63 || sample->kernel_frames;
+	tally->in_spin += sample->ip >= (uintptr_t)spin && sample->ip < (uintptr_t)spin_end;
+	return 0;
+}
+
+TEST(a_set_samples_into_its_own_rings, BOTH)
+{
+	struct tally tally = { .pid = getpid() };
+	struct pctr_set *set;
+
+	keep_busy(0);
+	set = open_on("branches:u,instructions/period=500000,stack/u", PCTR_THIS_THREAD, 0, NULL);
+	OK(pctr_start(set));
+	for (int turn = 0; turn < 10; turn++) {
+		pin(turn % 2);
+		spin(LOOP / 10);
+		OK(pctr_drain(set, count_record, &tally));
+	}
+	WITHIN(tally.in_spin, LOOP / 500000, 4);
+	EQUAL(tally.lost + stat_of("samples"), 0);
+	NEAR(total_of(set), LOOP / 4);
+	CHECK(mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_SHARED, pctr_fd(set), PCTR_RING_OFFSET(0)) == MAP_FAILED);
+}
+
+TEST(a_full_ring_reports_every_loss, BOTH)
+{
+	struct pctr_target target = { sizeof(target), PCTR_THIS_THREAD, 0, NULL, 4, 0 };
+	struct tally tally = { .pid = getpid() };
+	struct pctr_set *set;
+
+	OK(pctr_open_on(&set, events_of("branches:u,instructions/period=250000/u"), &target));
+	OK(pctr_start(set));
+	for (int turn = 0; turn < 2; turn++) {
+		spin(LOOP / 2);
+		OK(pctr_drain(set, count_record, &tally));
+	}
+	CHECK(tally.lost > 0);
+	WITHIN(tally.samples + tally.lost, LOOP / 250000, 2);
+}
+
+TEST(a_frequency_keeps_the_weights_true, BOTH)
+{
+	struct pctr_set *set = open_on("branches:u,instructions/freq=1000/u", PCTR_THIS_THREAD, 0, NULL);
+	struct tally tally = { .pid = getpid() };
+	uint64_t start = now_ns();
+
+	OK(pctr_start(set));
+	spin(5 * LOOP);
+	OK(pctr_drain(set, count_record, &tally));
+	BETWEEN(tally.samples, 20, 40 + 2 * (now_ns() - start) / 1000000);
+	WITHIN(tally.periods, 5 * LOOP, LOOP / 4);
+}
+
+static bool rdpmc_works(void)
+{
+	pid_t child = vfork();
+	int status;
+
+	/* It shares the address space, and with it the right. */
+	if (!child)
+		_exit((int)(__builtin_ia32_rdpmc(0) & 0));
+	waitpid(child, &status, 0);
+	return !status;
+}
+
+TEST(rdpmc_lasts_as_long_as_the_mapping, DIRECT)
+{
+	struct pctr_set *set;
+	pid_t child;
+
+	CHECK(!rdpmc_works());
+	set = open_self("instructions:u");
+	CHECK(rdpmc_works());
+	pin(1);
+	CHECK(rdpmc_works());
+
+	child = fork();
+	if (!child) {
+		/* The handle still works here, by ioctl, and reads the parent. */
+		CHECK(!rdpmc_works() && total_of(set) > 0);
+		pctr_close(set);
+		exit(0);
+	}
+	join(child);
+	CHECK(rdpmc_works());
+	pctr_close(set);
+	CHECK(!rdpmc_works());
+	pin(0);
+	CHECK(!rdpmc_works());
+}
+
+/* Makes perf's next grant of rdpmc on @cpu zero every counter there. */
+static void dirty_counters(int cpu)
+{
+	int events[8];
+
+	for (size_t i = 0; i < ARRAY_SIZE(events); i++)
+		events[i] = perf_count(PERF_COUNT_HW_INSTRUCTIONS, cpu);
+	for (size_t i = 0; i < ARRAY_SIZE(events); i++)
+		close(events[i]);
+}
+
+static void check_grant_keeps_totals(void)
+{
+	struct pctr_set *set;
+
+	PUT("all/ctr0/value", "0");
+	spin(LOOP / 2);
+	set = open_self("instructions:u");
+	SAME_TEXT(pctr_method(set), "rdpmc");
+	pin(1);
+	spin(LOOP / 2);
+	NEAR(get_number("all/ctr0/value"), LOOP);
+	NEAR(total_of(set), LOOP / 2);
+}
+
+TEST(a_grant_after_perf_wipes_no_total, DIRECT)
+{
+	dirty_counters(0);
+	dirty_counters(1);
+	PUT("all/ctr0/config", "0xc0,usr,period=1000000");
+	check_grant_keeps_totals();
+}
+
+TEST(nor_on_a_cpu_that_was_offline, DIRECT)
+{
+	dirty_counters(1);
+	set_online(1, false);
+	PUT("all/ctr0/config", "0xc0,usr");
+	pctr_close(open_self("instructions:u"));
+	set_online(1, true);
+	check_grant_keeps_totals();
+}
+
+TEST(nor_if_rdpmc_was_forbidden_at_first, DIRECT)
+{
+	struct pctr_set *set;
+
+	dirty_counters(0);
+	dirty_counters(1);
+	PUT(rdpmc_setting(), "0");
+	PUT("all/ctr0/config", "0xc0,usr");
+	set = open_self("instructions:u");
+	PUT(rdpmc_setting(), "1");
+	SAME_TEXT(pctr_method(set), "ioctl");
+	pctr_close(set);
+	check_grant_keeps_totals();
+}
+
+#define SETUID_SPIN "/tmp/pctr-setuid-spin"
+
+static void act_as_a_member(pid_t stranger)
+{
+	struct tally tally = { .pid = getpid() };
+	struct pctr_state *states;
+	struct pctr_set *set;
+	pid_t own;
+
+	become(NOBODY, NOBODY);
+	prctl(PR_SET_DUMPABLE, 1);
+	set = open_self("instructions");
+	SAME_TEXT(pctr_name(set, 0), "instructions:u");
+	spin(LOOP);
+	NEAR(total_of(set), LOOP);
+	CHECK(!rdpmc_works());
+	EQUAL(pctr_program(set, 0, events_of("instructions:k"), 0), -EPERM);
+	pctr_close(set);
+
+	EQUAL(try_open_on("instructions:k", PCTR_THIS_THREAD, 0, NULL), -EPERM);
+	EQUAL(try_open_on("instructions:u", PCTR_ON_CPUS, 0, NULL), -EPERM);
+	EQUAL(try_open_on("instructions:u", getppid(), 0, NULL), -EPERM);
+	EQUAL(try_open_on("instructions:u", stranger, TREE, NULL), -EPERM);
+	EQUAL(pctr_snapshot(&states), -EPERM);
+	EQUAL(pctr_apply(NULL, 0, PCTR_APPLY_REPLACE, 0), -EPERM);
+
+	own = keep_busy(1);
+	EQUAL(try_open_on("instructions:u", own, TREE, NULL), 0);
+	kill(own, SIGKILL);
+
+	set = open_on("instructions:u", PCTR_THIS_THREAD, PCTR_OPEN_INHERIT, NULL);
+	OK(pctr_start(set));
+	EQUAL(system(text(SETUID_SPIN " %d", LOOP)), 0);
+	BETWEEN(total_of(set), 1, LOOP / 50);
+	pctr_close(set);
+
+	/* Late interrupts land in the kernel, and must not show where. */
+	set = open_on("branches,instructions/period=997,stack/", PCTR_THIS_THREAD, 0, NULL);
+	OK(pctr_start(set));
+	for (int i = 0; i < 20000; i++)
+		getppid();
+	OK(pctr_drain(set, count_record, &tally));
+	CHECK(tally.samples > 10);
+	EQUAL(tally.kernel, 0);
+	exit(0);
+}
+
+/* The packages give the device to the group pctr; here NOBODY stands for it. */
+TEST(a_member_measures_only_their_own, BOTH | EMULATED)
+{
+	pid_t stranger = fork(), member;
+
+	if (!stranger) {
+		become(NOBODY - 1, NOBODY);
+		prctl(PR_SET_DUMPABLE, 1);
+		pause();
+	}
+	EQUAL(system(text("cp %s " SETUID_SPIN, beside_us("spin"))), 0);
+	CHECK(!chmod(SETUID_SPIN, 04755));
+	CHECK(!chown("/dev/pctr", 0, NOBODY) && !chmod("/dev/pctr", 0660));
+	inject(FAULT_LATE_NMI, 40);
+	member = fork();
+	if (!member)
+		act_as_a_member(stranger);
+	join(member);
+	unload_module();
+}
+
+TEST(others_cannot_open_the_device, AUTO)
+{
+	pid_t child = fork();
+
+	if (child) {
+		join(child);
+		return;
+	}
+	become(NOBODY - 1, NOBODY - 1);
+	EQUAL(try_open_on("instructions:u", PCTR_THIS_THREAD, 0, NULL), -EACCES);
+	CONTAINS(pctr_error(), "group pctr");
+	exit(0);
+}
+
+TEST(random_ioctls_do_no_harm, BOTH)
+{
+	unsigned int accepted = 0;
+
+	srandom(1);
+	for (int round = 0; round < 150; round++)
+		accepted += fuzz_device();
+	CHECK(accepted > 100);
+	reset_module();
+	SAME_TEXT(get("cpu0/driver"), "idle");
+}
+
+TEST(a_timer_samples_without_a_pmu, AUTO | NO_PMU)
+{
+	struct pctr_set *set = open_on("cpu-clock,cpu-clock/period=1000000/", PCTR_THIS_THREAD, 0, NULL);
+	struct tally tally = { .pid = getpid() };
+
+	EQUAL(try_open_on("instructions", PCTR_THIS_THREAD, 0, NULL), -EOPNOTSUPP);
+	OK(pctr_start(set));
+	while (tally.in_spin < 20) {
+		spin(LOOP / 10);
+		OK(pctr_drain(set, count_record, &tally));
+	}
+	CHECK(total_of(set) >= 20000000);
+}

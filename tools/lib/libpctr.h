@@ -1,0 +1,180 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * libpctr: x86 performance counters by name. See libpctr(3).
+ *
+ *	struct pctr_set *set;
+ *	uint64_t counts[2];
+ *
+ *	pctr_open(&set, "instructions,cycles");
+ *	pctr_begin(set);
+ *	work();
+ *	pctr_end(set);
+ *	pctr_read(set, counts);
+ *	pctr_close(set);
+ *
+ * A function that fails returns a negative errno, and pctr_error() says why.
+ * One thread at a time may use a handle.
+ */
+#ifndef LIBPCTR_H
+#define LIBPCTR_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include <linux/pctr.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* The reason for this thread's last failure: one line, without a newline. */
+const char *pctr_error(void);
+
+/* Measuring a region */
+
+struct pctr_set;
+
+/* Starts counting @events in the calling thread. */
+int pctr_open(struct pctr_set **set, const char *events);
+/* Accepts NULL. */
+void pctr_close(struct pctr_set *set);
+
+/* If either fails, so does the pctr_read() that follows. */
+int pctr_begin(struct pctr_set *set);
+int pctr_end(struct pctr_set *set);
+
+/* The thread was switched out during the region; it even changed CPUs. */
+#define PCTR_SWITCHED 0x1
+#define PCTR_MIGRATED 0x2
+
+/* Gives the last region's count of each event. Returns 0 or the bits above. */
+int pctr_read(struct pctr_set *set, uint64_t *counts);
+/* Measures empty regions, so that pctr_read() leaves their cost out. */
+int pctr_calibrate(struct pctr_set *set);
+
+/* Events */
+
+#define PCTR_MAX_SPEC 4096 /* bytes */
+#define PCTR_MAX_LIST 64 /* events */
+
+struct pctr_events;
+
+/*
+ * Appends the events of @spec to *@events, which starts as NULL, or changes
+ * nothing. @pmu is a name such as "k8" or "skylake", or NULL for this machine.
+ */
+int pctr_events_parse(struct pctr_events **events, const char *spec,
+		      const char *pmu);
+void pctr_events_free(struct pctr_events *events);
+unsigned int pctr_events_count(const struct pctr_events *events);
+const char *pctr_events_name(const struct pctr_events *events,
+			     unsigned int index);
+/*
+ * The caller may change it, to give it a period for instance. NULL for "tsc",
+ * which the library reads itself.
+ */
+struct pctr_event *pctr_events_get(struct pctr_events *events,
+				   unsigned int index);
+
+struct pctr_event_info {
+	const char *name;
+	const char *source; /* "alias", "vendor", "libpmc" or "l4" */
+	const char *description;
+};
+
+/* Calls @visit for each name that @pmu knows, until it returns other than 0. */
+int pctr_list(const char *pmu,
+	      int (*visit)(const struct pctr_event_info *info, void *context),
+	      void *context);
+/* Writes a name for @event's number and mask, or returns -ENOENT. */
+int pctr_name_of(const char *pmu, const struct pctr_event *event, char *name,
+		 size_t size);
+/* Writes @event as the sysfs file "config" takes it. */
+int pctr_config_of(const struct pctr_event *event, char *config, size_t size);
+
+struct pctr_field {
+	const char *reg; /* "selector", "ESCR", "CCCR" or "perf" */
+	const char *name; /* NULL for the register as a whole */
+	unsigned int low_bit, high_bit;
+	uint64_t value;
+	const char *meaning;
+};
+
+/* Calls @visit for each register that @event sets, and then for its fields. */
+int pctr_explain(const char *pmu, const struct pctr_event *event,
+		 void (*visit)(const struct pctr_field *field, void *context),
+		 void *context);
+/* The name of this machine's PMU, or with an index, of each known one. */
+const char *pctr_host_pmu(void);
+const char *pctr_known_pmu(unsigned int index);
+/* The config of a raw perf event that counts the same on this machine. */
+uint64_t pctr_perf_config(const struct pctr_event *event);
+
+/* Sets on other tasks and on CPUs */
+
+struct pctr_target {
+	size_t size; /* sizeof(struct pctr_target) */
+	int pid; /* a task, PCTR_THIS_THREAD or PCTR_ON_CPUS */
+	unsigned int flags; /* PCTR_OPEN_* */
+	const char *cpus; /* such as "0,2-5"; NULL for all that are online */
+	unsigned int ring_kb; /* 0 for the default */
+	/* Bit N picks event N of the list; 0 picks them all. */
+	uint64_t only;
+};
+
+/*
+ * The set is stopped. -ENOSPC means that the events do not fit together. An
+ * event with no mode counts in both, or if the caller may not count the kernel
+ * in user mode, and its name then ends in ":u".
+ */
+int pctr_open_on(struct pctr_set **set, const struct pctr_events *events,
+		 const struct pctr_target *target);
+int pctr_start(struct pctr_set *set);
+int pctr_stop(struct pctr_set *set);
+/* The totals so far. A thread that counts itself makes no system call. */
+int pctr_totals(struct pctr_set *set, uint64_t *totals);
+int pctr_cpu_totals(struct pctr_set *set, unsigned int cpu, uint64_t *totals);
+/* Gives event @index another meaning. Its total restarts; the others go on. */
+int pctr_program(struct pctr_set *set, unsigned int index,
+		 const struct pctr_events *events, unsigned int which);
+
+unsigned int pctr_count(const struct pctr_set *set);
+const char *pctr_name(const struct pctr_set *set, unsigned int index);
+/* "direct" or "shared". */
+const char *pctr_driver(const struct pctr_set *set);
+/* How pctr_totals() reads: "rdpmc" or "ioctl". */
+const char *pctr_method(const struct pctr_set *set);
+
+/* Samples, from a set whose events have periods */
+
+/* Polls as readable when there is something to drain. */
+int pctr_fd(const struct pctr_set *set);
+/*
+ * Hands over the records that each CPU has, oldest first for each. If @visit
+ * returns other than 0, that record stays and its result is returned.
+ */
+int pctr_drain(struct pctr_set *set,
+	       int (*visit)(const struct pctr_record *record, void *context),
+	       void *context);
+
+/* The counters in sysfs, which outlive the process */
+
+/* Returns how many counters are on, and their states for the caller to free. */
+int pctr_snapshot(struct pctr_state **states);
+/* All or nothing; see PCTR_IOC_APPLY. */
+int pctr_apply(const struct pctr_state *states, unsigned int count,
+	       unsigned int flags, enum pctr_driver_id driver);
+
+#define PCTR_MAX_CPUS 8192
+
+/*
+ * Fills @cpus, which has room for PCTR_MAX_CPUS, from a list such as "0,2-5" or
+ * for NULL with those that are online. Returns how many.
+ */
+int pctr_cpus(const char *list, uint16_t *cpus);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

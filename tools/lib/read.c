@@ -1,0 +1,183 @@
+// SPDX-License-Identifier: MIT
+/* Totals and regions. Every instruction here is in the caller's measurement. */
+#include <string.h>
+#include <x86intrin.h>
+
+#include "set.h"
+
+#define CALIBRATION_ROUNDS 32
+
+#define inline_always inline __attribute__((always_inline))
+
+/* Returns false if the page may not be used just now. */
+static inline_always bool read_page(const struct pctr_set *set, uint64_t *totals)
+{
+	const volatile struct pctr_page *page = set->page;
+	const struct pctr_page_counter *counter = (const struct pctr_page_counter *)page->counter;
+	uint32_t sequence = page->sequence;
+	uint64_t mask = page->mask;
+
+	if (sequence & 1)
+		return false;
+	__asm__ volatile("" ::: "memory");
+
+#define READ(n)                                                                        \
+	__attribute__((fallthrough));                                                  \
+	case (n) + 1:                                                                  \
+		totals[n] = ((read_pmc(counter[n].index) - counter[n].last) & mask) + \
+			    counter[n].count
+
+	/* A loop would add a third to the cost of each counter. */
+	switch (set->counted) {
+	default:
+		__builtin_unreachable();
+		/* clang-format off */
+	READ(15); READ(14); READ(13); READ(12); READ(11); READ(10); READ(9); READ(8);
+	READ(7); READ(6); READ(5); READ(4); READ(3); READ(2); READ(1); READ(0);
+		/* clang-format on */
+	}
+
+	__asm__ volatile("" ::: "memory");
+	return page->sequence == sequence;
+}
+
+/* Spreads the counted events out, and puts the TSC between them. */
+static void add_tsc(const struct pctr_set *set, uint64_t *totals)
+{
+	uint64_t tsc = set->tsc + (set->running ? __rdtsc() : 0);
+	unsigned int counted = set->counted;
+
+	for (unsigned int i = set->count; i--;)
+		totals[i] = set->tsc_events >> i & 1 ? tsc : totals[--counted];
+}
+
+static int read_device(struct pctr_set *set, unsigned long command, struct pctr_values *values,
+		       uint64_t *totals)
+{
+	int err = set->fd < 0 ? 0 : pctr_ioctl(set->fd, command, values);
+
+	for (unsigned int i = 0; i < set->counted && !err; i++)
+		totals[i] = values->value[i];
+	return err;
+}
+
+__attribute__((noinline)) static int read_slowly(struct pctr_set *set, uint64_t *totals,
+						 struct marks *marks)
+{
+	bool own_thread = set->thread == pctr_this_thread;
+	struct pctr_values values;
+	int err = 0;
+
+	values.switches = values.migrations = 0;
+	if (set->perf) {
+		err = pctr_perf_pages_read(set->perf, totals, own_thread);
+		*marks = own_thread ? pctr_perf_pages_marks(set->perf) : (struct marks){ 0 };
+	} else if (set->page && own_thread && read_page(set, totals)) {
+		*marks = (struct marks){ set->page->switches, set->page->migrations };
+	} else {
+		err = read_device(set, PCTR_IOC_READ, &values, totals);
+		*marks = (struct marks){ values.switches, values.migrations };
+	}
+	if (!err && set->tsc_events)
+		add_tsc(set, totals);
+	return err;
+}
+
+int pctr_totals(struct pctr_set *set, uint64_t *totals)
+{
+	if (__builtin_expect(set->page_reader == pctr_this_thread, 1)) {
+		if (__builtin_expect(read_page(set, totals), 1))
+			return 0;
+	} else if (set->perf_reader == pctr_this_thread) {
+		return pctr_perf_pages_quick(set->perf, totals);
+	}
+	return read_slowly(set, totals, &set->unused_marks);
+}
+
+int pctr_cpu_totals(struct pctr_set *set, unsigned int cpu, uint64_t *totals)
+{
+	struct pctr_values values = { .cpu = cpu };
+	int err = set->perf ? fail(-EOPNOTSUPP, "a set on tasks has only a sum") :
+			      read_device(set, PCTR_IOC_READ_CPU, &values, totals);
+
+	if (!err && set->tsc_events)
+		add_tsc(set, totals);
+	return err;
+}
+
+/* The marks are taken outside the counts, so that no switch falls between. */
+int pctr_begin(struct pctr_set *set)
+{
+	int err;
+
+	set->region_error = -EINPROGRESS;
+	if (set->page_reader == pctr_this_thread) {
+		set->begin_marks = (struct marks){ set->page->switches, set->page->migrations };
+		if (read_page(set, set->begin))
+			return 0;
+	} else if (set->perf_reader == pctr_this_thread) {
+		set->begin_marks = pctr_perf_pages_marks(set->perf);
+		if (!pctr_perf_pages_quick(set->perf, set->begin))
+			return 0;
+	}
+	err = read_slowly(set, set->begin, &set->begin_marks);
+	if (err)
+		set->region_error = err;
+	return err;
+}
+
+int pctr_end(struct pctr_set *set)
+{
+	int err = 0;
+
+	if (set->page_reader == pctr_this_thread && read_page(set, set->end))
+		set->end_marks = (struct marks){ set->page->switches, set->page->migrations };
+	else
+		err = read_slowly(set, set->end, &set->end_marks);
+	/* A second end makes the region longer. */
+	if (set->region_error == -EINPROGRESS || !set->region_error)
+		set->region_error = err;
+	return err;
+}
+
+int pctr_read(struct pctr_set *set, uint64_t *counts)
+{
+	if (set->region_error == -ENODATA || set->region_error == -EINPROGRESS)
+		return fail(-ENODATA, "no region has both begun and ended");
+	if (set->region_error)
+		return set->region_error;
+
+	for (unsigned int i = 0; i < set->count; i++) {
+		uint64_t count = set->end[i] - set->begin[i];
+
+		counts[i] = count > set->overhead[i] ? count - set->overhead[i] : 0;
+	}
+	if (set->begin_marks.migrations != set->end_marks.migrations)
+		return PCTR_SWITCHED | PCTR_MIGRATED;
+	return set->begin_marks.switches != set->end_marks.switches ? PCTR_SWITCHED : 0;
+}
+
+/* The quietest round is the one that nothing else got into. */
+int pctr_calibrate(struct pctr_set *set)
+{
+	/* Through pointers, so that they are called as the user calls them. */
+	int (*volatile begin)(struct pctr_set *) = pctr_begin;
+	int (*volatile end)(struct pctr_set *) = pctr_end;
+	uint64_t least[PCTR_MAX_EVENTS];
+
+	if (!set->running)
+		return fail(-EINVAL, "a set that is stopped cannot be calibrated");
+	memset(least, 0xff, sizeof(least));
+	for (int round = 0; round < CALIBRATION_ROUNDS; round++) {
+		begin(set);
+		end(set);
+		if (set->region_error)
+			return set->region_error;
+		for (unsigned int i = 0; i < set->count; i++)
+			if (set->end[i] - set->begin[i] < least[i])
+				least[i] = set->end[i] - set->begin[i];
+	}
+	memcpy(set->overhead, least, sizeof(least));
+	set->region_error = -ENODATA;
+	return 0;
+}

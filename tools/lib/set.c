@@ -1,0 +1,344 @@
+// SPDX-License-Identifier: MIT
+/* Opens, changes and closes sets. */
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+#include <x86intrin.h>
+
+#include "set.h"
+
+#define PAGE_BYTES 4096
+#define OPEN_ATTEMPTS 20
+
+__thread uintptr_t pctr_this_thread;
+
+static void forget_thread(void)
+{
+	pctr_this_thread = 0;
+}
+
+/* A child has its parent's sets, but neither their pages nor their thread. */
+static void watch_forks(void)
+{
+	pthread_atfork(NULL, NULL, forget_thread);
+}
+
+static uintptr_t this_thread(void)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+	static atomic_uintptr_t threads;
+
+	pthread_once(&once, watch_forks);
+	if (!pctr_this_thread)
+		pctr_this_thread = ++threads;
+	return pctr_this_thread;
+}
+
+static int pick_events(struct pctr_set *set, struct pctr_open *request,
+		       const struct pctr_events *events, uint64_t only)
+{
+	for (unsigned int i = 0; i < pctr_events_count(events); i++) {
+		const struct named_event *entry = &events->entry[i];
+
+		if (only && !(only >> i & 1))
+			continue;
+		if (set->count == PCTR_MAX_EVENTS)
+			return fail(-ENOSPC, "a set has at most %d events", PCTR_MAX_EVENTS);
+		if (entry->is_tsc)
+			set->tsc_events |= 1U << set->count;
+		else
+			request->events[set->counted++] = entry->event;
+		memcpy(set->names[set->count++], entry->name, sizeof(entry->name));
+	}
+	request->count = set->counted;
+	return set->count ? 0 : fail(-EINVAL, "there are no events");
+}
+
+static void name_as_user_only(char *name)
+{
+	size_t length = strlen(name);
+
+	strcpy(name + length, length && name[length - 1] == '/' ? "u" : ":u"); /* NOLINT: it has room */
+}
+
+/* Returns whether any event had left its modes open. */
+static bool narrow_to_user(struct pctr_set *set, struct pctr_open *request)
+{
+	struct pctr_event *event = request->events;
+	bool changed = false;
+
+	for (unsigned int i = 0; i < set->count; i++) {
+		if (set->tsc_events >> i & 1)
+			continue;
+		if (!(event->flags & PCTR_MODES)) {
+			event->flags |= PCTR_USR;
+			name_as_user_only(set->names[i]);
+			changed = true;
+		}
+		event++;
+	}
+	return changed;
+}
+
+static int claim(struct pctr_set *set, struct pctr_open *request, const char *cpu_list)
+{
+	uint64_t mask[PCTR_MAX_CPUS / 64] = { 0 };
+	int err = -EAGAIN;
+
+	if (request->pid == PCTR_ON_CPUS) {
+		uint16_t cpus[PCTR_MAX_CPUS];
+		int count = pctr_cpus(cpu_list, cpus);
+
+		if (count < 0)
+			return count;
+		while (count--)
+			mask[cpus[count] / 64] |= 1ULL << cpus[count] % 64;
+		request->cpus = (uintptr_t)mask;
+		request->cpus_size = sizeof(mask);
+	}
+
+	set->fd = pctr_open_device();
+	if (set->fd < 0)
+		return set->fd;
+	for (int attempt = 0; attempt < OPEN_ATTEMPTS && err == -EAGAIN; attempt++) {
+		err = pctr_ioctl(set->fd, PCTR_IOC_OPEN, request);
+		if (err == -EPERM && narrow_to_user(set, request))
+			err = pctr_ioctl(set->fd, PCTR_IOC_OPEN, request);
+	}
+	request->cpus = 0;
+	set->driver = request->driver;
+	return err;
+}
+
+/* Where neither page can be had, the ioctl does the same work. */
+static int find_quick_reads(struct pctr_set *set, const struct pctr_open *request)
+{
+	void *page;
+
+	set->thread = this_thread();
+	set->process = getpid();
+	if (set->driver == PCTR_DRIVER_SHARED) {
+		set->perf = pctr_perf_pages_open(request);
+		if (!set->perf)
+			return 0;
+		/* The module has checked the events, and must free their counters. */
+		close(set->fd);
+		set->fd = -1;
+		return pctr_perf_pages_enable(set->perf);
+	}
+
+	page = mmap(NULL, PAGE_BYTES, PROT_READ, MAP_SHARED, set->fd, 0);
+	set->page = page == MAP_FAILED ? NULL : page;
+	return 0;
+}
+
+static bool samples(const struct pctr_open *request)
+{
+	for (unsigned int i = 0; i < request->count; i++)
+		if (request->events[i].period)
+			return true;
+	return false;
+}
+
+static int open_set(struct pctr_set *set, const struct pctr_events *events,
+		    const struct pctr_target *target)
+{
+	struct pctr_open request = { .pid = target->pid,
+				     .flags = target->flags,
+				     .ring_kb = target->ring_kb };
+	int err = pick_events(set, &request, events, target->only);
+
+	if (err || !set->counted)
+		return err;
+	if (set->tsc_events && samples(&request))
+		return fail(-EOPNOTSUPP, "tsc cannot be in a set that samples");
+	err = claim(set, &request, target->cpus);
+	if (err)
+		return err;
+	if (samples(&request))
+		return pctr_rings_map(set);
+	if (target->pid != PCTR_THIS_THREAD || target->flags || (request.events[0].flags & PCTR_CPU_CLOCK))
+		return 0;
+	return find_quick_reads(set, &request);
+}
+
+int pctr_open_on(struct pctr_set **result, const struct pctr_events *events,
+		 const struct pctr_target *target)
+{
+	struct pctr_set *set;
+	int err;
+
+	*result = NULL;
+	if (target->size != sizeof(*target))
+		return fail(-EINVAL, "the size of the target is not sizeof(struct pctr_target)");
+	set = calloc(1, sizeof(*set));
+	if (!set)
+		return fail(-ENOMEM, "out of memory");
+	set->fd = -1;
+	set->thread = set->page_reader = set->perf_reader = NO_READER;
+	set->region_error = -ENODATA;
+
+	err = open_set(set, events, target);
+	if (err)
+		pctr_close(set);
+	else
+		*result = set;
+	return err;
+}
+
+int pctr_open(struct pctr_set **set, const char *spec)
+{
+	struct pctr_events *events = NULL;
+	int err = pctr_events_parse(&events, spec, NULL);
+
+	*set = NULL;
+	if (!err)
+		err = pctr_open_on(set, events, &(struct pctr_target){ .size = sizeof(struct pctr_target) });
+	pctr_events_free(events);
+	if (!err)
+		err = pctr_start(*set);
+	if (err) {
+		pctr_close(*set);
+		*set = NULL;
+	}
+	return err;
+}
+
+void pctr_close(struct pctr_set *set)
+{
+	/* In a child, something else may be mapped where the pages were. */
+	bool mapped = set && set->process == getpid();
+
+	if (!set)
+		return;
+	if (set->page && mapped)
+		munmap((void *)set->page, PAGE_BYTES);
+	pctr_perf_pages_close(set->perf, mapped);
+	pctr_rings_unmap(set);
+	if (set->fd >= 0)
+		close(set->fd);
+	free(set);
+}
+
+static inline int run(struct pctr_set *set, bool running)
+{
+	int err = 0;
+
+	if (set->fd >= 0)
+		err = pctr_ioctl(set->fd, running ? PCTR_IOC_START : PCTR_IOC_STOP, NULL);
+	else if (set->perf)
+		err = pctr_perf_pages_run(set->perf, running, set->thread == pctr_this_thread);
+	if (err)
+		return err;
+
+	if (set->tsc_events && running != set->running)
+		set->tsc += running ? -__rdtsc() : __rdtsc();
+	set->running = running;
+	set->page_reader = set->page && !set->tsc_events ? set->thread : NO_READER;
+	set->perf_reader = set->perf && !set->tsc_events && running ? set->thread : NO_READER;
+	return 0;
+}
+
+int pctr_start(struct pctr_set *set)
+{
+	return run(set, true);
+}
+
+int pctr_stop(struct pctr_set *set)
+{
+	return run(set, false);
+}
+
+/* Has the module check an event that perf is going to count. */
+static int vouch_for(const struct pctr_event *event)
+{
+	struct pctr_open request = { .count = 1, .events = { *event } };
+	int fd = pctr_open_device(), err = fd;
+
+	if (fd >= 0) {
+		err = pctr_ioctl(fd, PCTR_IOC_OPEN, &request);
+		close(fd);
+	}
+	/* The event that it replaces still has its counter. */
+	return err == -ENOSPC ? 0 : err;
+}
+
+static int program(struct pctr_set *set, struct pctr_program *request)
+{
+	int err;
+
+	if (!set->perf)
+		return pctr_ioctl(set->fd, PCTR_IOC_PROGRAM, request);
+	if (set->thread != pctr_this_thread || request->event.period ||
+	    (request->event.flags & PCTR_CPU_CLOCK))
+		return fail(-EOPNOTSUPP, "only its own thread can change a set, to a hardware event that does not sample");
+	err = vouch_for(&request->event);
+	return err ? err : pctr_perf_pages_program(set->perf, request->index, &request->event);
+}
+
+int pctr_program(struct pctr_set *set, unsigned int index, const struct pctr_events *events,
+		 unsigned int which)
+{
+	const struct named_event *entry;
+	struct pctr_program request;
+	bool narrowed;
+	int err;
+
+	if (index >= set->count || which >= pctr_events_count(events))
+		return fail(-EINVAL, "there is no such event");
+	entry = &events->entry[which];
+	if (entry->is_tsc || set->tsc_events >> index & 1)
+		return fail(-EOPNOTSUPP, "tsc cannot replace an event, or be replaced");
+
+	request = (struct pctr_program){
+		.index = index - __builtin_popcount(set->tsc_events & ((1U << index) - 1)),
+		.event = entry->event,
+	};
+	err = program(set, &request);
+	narrowed = err == -EPERM && !(request.event.flags & PCTR_MODES);
+	if (narrowed) {
+		request.event.flags |= PCTR_USR;
+		err = program(set, &request);
+	}
+	if (err)
+		return err;
+
+	memcpy(set->names[index], entry->name, sizeof(entry->name));
+	if (narrowed)
+		name_as_user_only(set->names[index]);
+	/* Neither a region under way nor the calibration holds for the new event. */
+	set->overhead[index] = 0;
+	set->region_error = -ENODATA;
+	return 0;
+}
+
+unsigned int pctr_count(const struct pctr_set *set)
+{
+	return set->count;
+}
+
+const char *pctr_name(const struct pctr_set *set, unsigned int index)
+{
+	return index < set->count ? set->names[index] : NULL;
+}
+
+const char *pctr_driver(const struct pctr_set *set)
+{
+	static const char *const names[] = { "none", "direct", "shared" };
+
+	return names[set->driver];
+}
+
+const char *pctr_method(const struct pctr_set *set)
+{
+	return set->page || set->perf ? "rdpmc" : "ioctl";
+}
+
+int pctr_fd(const struct pctr_set *set)
+{
+	return set->fd;
+}

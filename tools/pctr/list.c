@@ -1,0 +1,74 @@
+// SPDX-License-Identifier: MIT
+#include <fnmatch.h>
+
+#include "cli.h"
+
+struct listing {
+	const char *pattern;
+	json_t *json;
+	unsigned int found;
+};
+
+static bool matches(const char *pattern, const struct pctr_event_info *info)
+{
+	if (strpbrk(pattern, "*?["))
+		return !fnmatch(pattern, info->name, FNM_CASEFOLD);
+	return strcasestr(info->name, pattern) || strcasestr(info->description, pattern);
+}
+
+static int print_name(const struct pctr_event_info *info, void *context)
+{
+	struct listing *listing = context;
+
+	if (!matches(listing->pattern, info))
+		return 0;
+	listing->found++;
+	if (listing->json)
+		json_array_append_new(listing->json,
+				      json_pack("{ss ss so?}", "name", info->name, "source", info->source,
+						"description", json_string(info->description)));
+	else
+		printf("%-44s %s\n", info->name, info->description);
+	return 0;
+}
+
+static int list(int argc, char **argv)
+{
+	static const struct option names[] = { { "json", no_argument, NULL, 'j' },
+					       { "pmu", required_argument, NULL, 'p' },
+					       { "pmus", no_argument, NULL, 'P' },
+					       { NULL } };
+	struct listing listing = { "", NULL, 0 };
+	const char *pmu = NULL;
+	int option;
+
+	while ((option = next_option(argc, argv, "", names)) != -1) {
+		if (option == 'j') {
+			listing.json = json_array();
+		} else if (option == 'p') {
+			pmu = optarg;
+		} else {
+			for (unsigned int i = 0; pctr_known_pmu(i); i++)
+				puts(pctr_known_pmu(i));
+			return 0;
+		}
+	}
+	if (optind < argc)
+		listing.pattern = argv[optind++];
+	no_more_operands(argc, argv);
+
+	must_parse(pctr_list(pmu, print_name, &listing));
+	if (listing.json)
+		print_json(stdout, listing.json);
+	else if (!listing.found)
+		die("no event matches \"%s\"", listing.pattern);
+	return 0;
+}
+
+const struct command list_command = {
+	"list", list,
+	" [--pmu NAME] [--json] [PATTERN]\n"
+	"Lists the events whose name or description has PATTERN, which may be a glob.\n"
+	"  --pmu NAME   those of another processor\n"
+	"  --pmus       list the NAMEs\n"
+};

@@ -1,0 +1,15 @@
+// SPDX-License-Identifier: MIT
+/* pctr-profile, which pctr runs for these commands. */
+#include <libelf.h>
+
+#include "../cli.h"
+
+int main(int argc, char **argv)
+{
+	static const struct command *const commands[] = { &record_command, &report_command, &top_command, NULL };
+
+	elf_version(EV_CURRENT);
+	if (argc > 1)
+		run_command(commands, argc - 1, argv + 1);
+	die_usage("run this as \"pctr record\", \"pctr report\" or \"pctr top\"");
+}
