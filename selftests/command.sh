@@ -106,11 +106,11 @@ done
 apply_is_all_or_nothing_and_keeps_totals() {
 	printf '\357\273\277# boot\r\nALL\t= instructions:u\r\ncpus 1 = "branches:u" # one' >"$scratch/conf"
 	pctr apply "$scratch/conf" && has shared <$sys/cpu0/driver && taskset -c 1 "$spin" $loop || return
-	before=$(pctr show | awk '{ print $1, $2, $5 }')
+	before=$(pctr show | awk '/ctr|fixed/ { print $1, $2, $5 }')
 	echo 'all = instructions:u
 cpu 0 = branches,branches,branches,branches,branches,branches,branches,branches,branches' >"$scratch/bad"
 	fails_with 1 "$scratch/bad:2: no counter is free" pctr apply "$scratch/bad" &&
-		[ "$(pctr show | awk '{ print $1, $2, $5 }')" = "$before" ] &&
+		[ "$(pctr show | awk '/ctr|fixed/ { print $1, $2, $5 }')" = "$before" ] &&
 		echo 'all = branch-misses, instructions:u' | pctr apply - &&
 		pctr show | grep -E '^1 .* 1[0-9][0-9],[0-9]{3},[0-9]{3} +instructions ' &&
 		! pctr show | grep ' branches ' &&

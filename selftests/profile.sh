@@ -86,7 +86,7 @@ stopped_by() {
 }
 ctrl_c_leaves_a_whole_file() { stopped_by INT >out && has sixty <out && ! grep 'not closed' out; }
 sigkill_leaves_what_was_written() {
-	stopped_by KILL >out && has sixty <out && has 'not closed' <out && perf script -F sym | grep -q sixty
+	stopped_by KILL >out && has sixty <out && has 'not closed' <out && perf script -F ip,sym | grep -q sixty
 }
 
 a_full_disk_leaves_what_was_written() {

@@ -294,7 +294,7 @@ TEST(reads_cross_hardware_wraps, BOTH | EMULATED)
 		previous = total_of(set);
 		/* No real event is so fast that a second's poll would be late. */
 		if (round % 16 == 0)
-			usleep(1);
+			sleep_ms(2);
 	}
 	NEAR(previous / weight, meter(METER_USER_INSTRUCTIONS) - user);
 }

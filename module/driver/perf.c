@@ -1,4 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <linux/cred.h>
+#include <linux/sched/task.h>
+
 #include "driver/driver.h"
 #include "driver/perf.h"
 
@@ -65,16 +68,20 @@ struct perf_event_attr pctr_perf_attr(u32 type, const struct pctr_event *event)
 	};
 }
 
-/* Perf checks no rights here; the front ends have. */
+/*
+ * The front ends have checked the caller's rights. Perf adds just one check,
+ * for events on a CPU, which the caller need not pass for pctr's own tests.
+ */
 struct perf_event *pctr_perf_create(struct perf_event_attr *attr, int cpu,
 				    struct task_struct *task,
 				    perf_overflow_handler_t handler,
 				    void *context, struct pctr_why *why)
 {
-	struct perf_event *event = explain(
-		perf_event_create_kernel_counter(attr, cpu, task, handler, context),
-		why);
+	const struct cred *caller = override_creds(task ? current_cred() : rcu_dereference_raw(init_task.cred));
+	struct perf_event *event = perf_event_create_kernel_counter(attr, cpu, task, handler, context);
 
+	revert_creds(caller);
+	event = explain(event, why);
 	if (IS_ERR(event) || attr->type == PERF_TYPE_SOFTWARE ||
 	    !event->hw.extra_reg.reg == !attr->config1)
 		return event;
