@@ -1,12 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0
 obj-m := pctr.o
 pctr-y := $(addprefix module/, \
-	main.o sysfs.o debugfs.o dev.o apply.o slot.o settings.o counter.o cpu.o \
+	main.o sysfs.o debugfs.o dev.o openbsd.o apply.o slot.o settings.o counter.o cpu.o \
 	set.o cpuset.o place.o sample.o stack.o ring.o \
 	driver/choice.o driver/direct.o driver/running.o driver/nmi.o \
 	driver/follow.o driver/lane.o driver/taskset.o driver/grant.o \
 	driver/shared.o driver/perf.o driver/perfset.o \
-	hw/events.o hw/registers.o hw/intel.o hw/amd.o)
+	hw/events.o hw/registers.o hw/selector.o hw/openbsd.o \
+	hw/intel.o hw/amd.o hw/p5.o hw/p6.o hw/netburst.o)
 
 pctr-version := $(shell . $(src)/dkms.conf && echo $$PACKAGE_VERSION)
 

@@ -35,12 +35,8 @@ dkms-remove:
 	test ! -d /var/lib/dkms/pctr/$(VERSION) || dkms remove pctr/$(VERSION) --all
 	rm -rf $(SOURCE)
 
-programs:
-	@$(NEED) gcc libc6-dev pkg-config libpfm4-dev libjansson-dev libglib2.0-dev \
-		libdw-dev libiberty-dev libncurses-dev scdoc
-	@$(MAKE) -s -j$$(nproc) -C selftests
-
-guest: programs
+guest:
+	@selftests/vm/build-userland
 	@selftests/vm/build-module $(GUEST)
 
 demo: guest
@@ -49,25 +45,24 @@ demo: guest
 shell: guest
 	@$(RUN)
 
-test: programs
+test:
 	@selftests/vm/test quick $(ONLY)
 
-test-full: programs
+test-full:
 	@selftests/vm/test full $(ONLY)
 
-stress: programs
+stress:
 	@selftests/vm/test stress
 
-bench: programs
+bench:
 	@selftests/bench/run
 
 lint:
 	@selftests/vm/lint
 
 clean:
-	$(MAKE) -C selftests clean
 	rm -rf build probed.h Module.symvers modules.order pctr.ko pctr.mod*
 	find . -name '*.o' -delete -o -name '.*.cmd' -delete
 
-.PHONY: module install uninstall dkms-install dkms-remove programs guest demo \
+.PHONY: module install uninstall dkms-install dkms-remove guest demo \
 	shell test test-full stress bench lint clean

@@ -10,7 +10,7 @@ struct batch {
 	struct pctr_state *states;
 	u32 count;
 	bool replace, dry_run;
-	unsigned long *named; /* by CPU, the counters that have an entry */
+	u64 *named; /* by CPU, the parts that entries have taken */
 };
 
 static struct pctr_slot slot_of(const struct pctr_state *state)
@@ -65,7 +65,7 @@ static int stage(struct batch *batch, const struct pctr_state *state,
 		if (err)
 			return err;
 		pctr_counter_stage(counter, settings);
-		batch->named[counter->cpu] |= pctr_slots_of(&needs, slot.index);
+		batch->named[counter->cpu] |= pctr_parts_of(&needs, slot.index);
 	}
 	return 0;
 }
@@ -84,7 +84,7 @@ static int find_options(const struct batch *batch, const struct pctr_state *stat
 	*options = (struct options){ PCTR_ALL_SLOTS, PCTR_ALL_SLOTS };
 	for_each_cpu(id, pctr_slot_cpus(slot_of(state))) {
 		const struct pctr_cpu *cpu = pctr_cpu(id);
-		unsigned long free = cpu->pmu.counters & ~cpu->pmu.withheld & ~batch->named[id];
+		u64 free = ((cpu->pmu.counters & ~cpu->pmu.withheld) | PCTR_SHARED_PARTS) & ~batch->named[id];
 		int err = pctr_hw_needs(&cpu->pmu, &state->event, &needs, why);
 
 		if (err)
@@ -99,7 +99,10 @@ static int find_options(const struct batch *batch, const struct pctr_state *stat
 			if (counter->owner || !batch->replace)
 				free &= ~pctr_counter_occupies(counter);
 		}
-		options->free &= needs.counters & (needs.paired ? free & free >> 1 : free);
+		options->free &= needs.counters;
+		for_each_slot(slot, needs.counters)
+			if (pctr_parts_of(&needs, slot) & ~free)
+				options->free &= ~BIT(slot);
 	}
 	return 0;
 }

@@ -114,6 +114,7 @@ void pctr_counter_adopt(struct pctr_counter *counter)
 		counter->total = 0;
 		counter->offset = 0;
 		counter->inexact = NULL;
+		counter->direct.reg.cascaded = false;
 		/* pctr_commit() has seen this succeed. */
 		if (counter->next.on)
 			pctr_hw_needs(&pctr_cpu(counter->cpu)->pmu, event,

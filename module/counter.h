@@ -70,13 +70,13 @@ static inline void pctr_counter_stage(struct pctr_counter *counter,
 			   !pctr_same_meaning(&counter->now.event, &next.event);
 }
 
-/* The counters that are not free because of this one, even if only staged. */
-static inline unsigned long pctr_counter_occupies(const struct pctr_counter *counter)
+/* The parts that are not free because of this counter, even if only staged. */
+static inline u64 pctr_counter_occupies(const struct pctr_counter *counter)
 {
 	struct pctr_settings unused = pctr_settings_default(counter->slot);
 
 	if (counter->now.on)
-		return pctr_slots_of(&counter->needs, counter->slot);
+		return pctr_parts_of(&counter->needs, counter->slot);
 	return pctr_same_settings(&counter->now, &unused) ? 0 : BIT(counter->slot);
 }
 

@@ -75,7 +75,7 @@ static int move_event(struct pctr_set *set, unsigned int index,
 	int err = 0;
 
 	if (!(needs->counters & BIT(old)))
-		err = pctr_set_place(needs, 1, pctr_set_free_slots(set), &new, why);
+		err = pctr_set_place(needs, 1, pctr_set_free_parts(set), &new, why);
 	if (err)
 		return err;
 
@@ -132,7 +132,7 @@ int pctr_cpu_set_open(struct pctr_set *set, struct pctr_why *why)
 	set->state = state;
 	set->ops = &cpu_set_ops;
 
-	err = pctr_set_place(set->needs, set->count, pctr_set_free_slots(set),
+	err = pctr_set_place(set->needs, set->count, pctr_set_free_parts(set),
 			     state->slots, why);
 	if (err)
 		return err;

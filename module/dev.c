@@ -8,6 +8,7 @@
 
 #include "apply.h"
 #include "frontend.h"
+#include "openbsd.h"
 #include "ring.h"
 #include "set.h"
 #include "slot.h"
@@ -24,18 +25,6 @@ static struct pctr_set *set_of(const struct handle *handle)
 	return smp_load_acquire(&handle->set);
 }
 
-static int bad_address(struct pctr_why *why)
-{
-	return pctr_refuse(why, -EFAULT, "bad address");
-}
-
-static int may_use_cpus(struct pctr_why *why)
-{
-	if (perfmon_capable())
-		return 0;
-	return pctr_refuse(why, -EPERM, "measuring whole CPUs needs CAP_PERFMON");
-}
-
 static int copy_cpus(const struct pctr_open *request, struct cpumask *cpus,
 		     struct pctr_why *why)
 {
@@ -47,7 +36,7 @@ static int copy_cpus(const struct pctr_open *request, struct cpumask *cpus,
 	err = copy_struct_from_user(cpus, sizeof(*cpus), u64_to_user_ptr(request->cpus),
 				    request->cpus_size);
 	if (err == -EFAULT)
-		return bad_address(why);
+		return pctr_bad_address(why);
 
 	cpu = find_next_bit(cpumask_bits(cpus), sizeof(*cpus) * BITS_PER_BYTE, nr_cpu_ids);
 	if (err || cpu < sizeof(*cpus) * BITS_PER_BYTE)
@@ -64,7 +53,7 @@ static struct pctr_set *open_on_cpus(const struct pctr_open *request,
 				     struct pctr_why *why)
 {
 	struct cpumask *cpus = kmalloc(sizeof(*cpus), GFP_KERNEL);
-	int err = cpus ? may_use_cpus(why) : pctr_no_memory(why);
+	int err = cpus ? pctr_may_use_cpus(why) : pctr_no_memory(why);
 	struct pctr_set *set;
 
 	err = err ?: copy_cpus(request, cpus, why);
@@ -97,7 +86,7 @@ static noinline int open_set(struct handle *handle, struct pctr_open __user *to)
 	int err = 0;
 
 	if (copy_from_user(&request, to, sizeof(request)))
-		return bad_address(&handle->why);
+		return pctr_bad_address(&handle->why);
 	set = request.pid == PCTR_ON_CPUS ? open_on_cpus(&request, &handle->why) :
 					    open_on_task(&request, &handle->why);
 	if (IS_ERR(set))
@@ -105,7 +94,7 @@ static noinline int open_set(struct handle *handle, struct pctr_open __user *to)
 
 	if (put_user(set->driver, &to->driver) ||
 	    copy_to_user(to->perf_types, set->perf_types, sizeof(set->perf_types)))
-		err = bad_address(&handle->why);
+		err = pctr_bad_address(&handle->why);
 	/* Fully ordered, for set_of(). */
 	else if (cmpxchg(&handle->set, NULL, set))
 		err = pctr_refuse(&handle->why, -EEXIST, "this descriptor has a set already");
@@ -126,7 +115,7 @@ static __always_inline int read_set(struct pctr_set *set, unsigned int cpu,
 	if (unlikely(err))
 		return err;
 	if (!user_write_access_begin(to, sizeof(*to)))
-		return bad_address(why);
+		return pctr_bad_address(why);
 	unsafe_put_user(current->nvcsw + current->nivcsw, &to->switches, fault);
 	unsafe_put_user(current->se.nr_migrations, &to->migrations, fault);
 	do
@@ -137,7 +126,7 @@ static __always_inline int read_set(struct pctr_set *set, unsigned int cpu,
 
 fault:
 	user_write_access_end();
-	return bad_address(why);
+	return pctr_bad_address(why);
 }
 
 static int read_cpu(struct pctr_set *set, struct pctr_values __user *to,
@@ -146,7 +135,7 @@ static int read_cpu(struct pctr_set *set, struct pctr_values __user *to,
 	u32 cpu;
 
 	if (get_user(cpu, &to->cpu))
-		return bad_address(why);
+		return pctr_bad_address(why);
 	if (set->task)
 		return pctr_refuse(why, -EOPNOTSUPP, "a set on tasks has only a sum");
 	return read_set(set, cpu, to, why);
@@ -158,7 +147,7 @@ static int program(struct pctr_set *set, const void __user *from,
 	struct pctr_program request;
 
 	if (copy_from_user(&request, from, sizeof(request)))
-		return bad_address(why);
+		return pctr_bad_address(why);
 	if (request.reserved)
 		return pctr_refuse(why, -EINVAL, "a reserved field is not 0");
 	return pctr_set_program(set, request.index, &request.event, why);
@@ -171,7 +160,7 @@ static int advance_ring(struct pctr_set *set, void __user *at, struct pctr_why *
 	int err;
 
 	if (copy_from_user(&window, at, sizeof(window)))
-		return bad_address(why);
+		return pctr_bad_address(why);
 	ring = pctr_set_ring(set, window.cpu);
 	if (!ring)
 		return pctr_refuse(why, -ENODEV, "the set has no ring for cpu%u", window.cpu);
@@ -181,17 +170,17 @@ static int advance_ring(struct pctr_set *set, void __user *at, struct pctr_why *
 	mutex_unlock(&set->rings_lock);
 	if (err)
 		return pctr_refuse(why, err, "the ring holds less than was consumed");
-	return copy_to_user(at, &window, sizeof(window)) ? bad_address(why) : 0;
+	return copy_to_user(at, &window, sizeof(window)) ? pctr_bad_address(why) : 0;
 }
 
 static int copy_states_in(struct pctr_states *list, const void __user *from,
 			  struct pctr_why *why)
 {
 	if (copy_from_user(list, from, sizeof(*list)))
-		return bad_address(why);
+		return pctr_bad_address(why);
 	if ((list->flags & ~(PCTR_APPLY_REPLACE | PCTR_APPLY_DRY_RUN)) || list->driver > PCTR_DRIVER_SHARED)
 		return pctr_refuse(why, -EINVAL, "unknown flags or driver");
-	return may_use_cpus(why);
+	return pctr_may_use_cpus(why);
 }
 
 static int snapshot(struct pctr_states __user *at, struct pctr_why *why)
@@ -211,9 +200,9 @@ static int snapshot(struct pctr_states __user *at, struct pctr_why *why)
 	if (err)
 		err = pctr_refuse(why, err, "%u counters are on", list.count);
 	else if (copy_to_user(u64_to_user_ptr(list.states), states, list.count * sizeof(*states)))
-		err = bad_address(why);
+		err = pctr_bad_address(why);
 	kvfree(states);
-	return put_user(list.count, &at->count) ? bad_address(why) : err;
+	return put_user(list.count, &at->count) ? pctr_bad_address(why) : err;
 }
 
 static int apply(const void __user *from, struct pctr_why *why)
@@ -229,15 +218,16 @@ static int apply(const void __user *from, struct pctr_why *why)
 		return pctr_refuse(why, -E2BIG, "the limit is %u entries", limit);
 	states = vmemdup_user(u64_to_user_ptr(list.states), list.count * sizeof(*states));
 	if (IS_ERR(states))
-		return PTR_ERR(states) == -EFAULT ? bad_address(why) : pctr_no_memory(why);
+		return PTR_ERR(states) == -EFAULT ? pctr_bad_address(why) : pctr_no_memory(why);
 	err = pctr_apply(&list, states, why);
 	kvfree(states);
 	return err;
 }
 
-static noinline long other_ioctl(struct handle *handle, unsigned int command,
+static noinline long other_ioctl(struct file *file, unsigned int command,
 				 void __user *argument)
 {
+	struct handle *handle = file->private_data;
 	struct pctr_set *set = set_of(handle);
 	struct pctr_why *why = &handle->why;
 
@@ -250,6 +240,14 @@ static noinline long other_ioctl(struct handle *handle, unsigned int command,
 		return snapshot(argument, why);
 	case PCTR_IOC_APPLY:
 		return apply(argument, why);
+	case PCIOCRD:
+		return pctr_openbsd_read(argument, why);
+	case PCIOCS0:
+	case PCIOCS1:
+	case PCIOCS2:
+	case PCIOCS3:
+		return pctr_openbsd_select(_IOC_NR(command) - _IOC_NR(PCIOCS0), argument,
+					   file->f_mode & FMODE_WRITE, why);
 	case PCTR_IOC_READ_CPU:
 		if (set)
 			return read_cpu(set, argument, why);
@@ -289,7 +287,7 @@ static long dev_ioctl(struct file *file, unsigned int command,
 		return read_sum(set, (void __user *)argument, &handle->why);
 	if (set && (command == PCTR_IOC_START || command == PCTR_IOC_STOP))
 		return set->ops->run(set, command == PCTR_IOC_START, &handle->why);
-	return other_ioctl(handle, command, (void __user *)argument);
+	return other_ioctl(file, command, (void __user *)argument);
 }
 
 /* A mapping holds the file, and so the set. */

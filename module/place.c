@@ -34,28 +34,49 @@ found:
 	return true;
 }
 
-/* Fills @slots from the counters in @free, if there is any way to. */
-bool pctr_place(const struct pctr_needs *needs, unsigned int count,
-		unsigned long free, u8 *slots)
+static bool takes_more(const struct pctr_needs *needs)
+{
+	return needs->paired || needs->shared_parts[0];
+}
+
+/* Takes the first counter on which the event finds every part that it needs. */
+static bool seat_with_parts(const struct pctr_needs *needs, u64 *free, u8 *result)
+{
+	unsigned int slot;
+
+	for_each_slot(slot, needs->counters) {
+		if (pctr_parts_of(needs, slot) & ~*free)
+			continue;
+		*free &= ~pctr_parts_of(needs, slot);
+		*result = slot;
+		return true;
+	}
+	return false;
+}
+
+/* Fills @slots from the parts in @free, or returns false. */
+bool pctr_place(const struct pctr_needs *needs, unsigned int count, u64 free, u8 *slots)
 {
 	struct matching matching = { .needs = needs, .slots = slots };
+	unsigned int larger = 0;
 
-	/* Where there are pairs, every other event can use any counter. */
-	for (unsigned int i = 0; i < count; i++) {
-		unsigned long pairs = needs[i].counters & free & free >> 1;
-
-		if (!needs[i].paired)
-			continue;
-		if (!pairs)
-			return false;
-		slots[i] = __ffs(pairs);
-		free &= ~(3UL << slots[i]);
+	/* Events that take more than a counter go first, the choosiest ahead. */
+	for (unsigned int i = 0; i < count; i++)
+		larger += takes_more(&needs[i]);
+	for (unsigned int choices = 0; larger; choices++) {
+		for (unsigned int i = 0; i < count; i++) {
+			if (!takes_more(&needs[i]) || hweight_long(needs[i].counters) != choices)
+				continue;
+			if (!seat_with_parts(&needs[i], &free, &slots[i]))
+				return false;
+			larger--;
+		}
 	}
 
-	matching.free = free;
+	matching.free = free & PCTR_ALL_SLOTS;
 	for (unsigned int i = 0; i < count; i++) {
 		matching.tried = 0;
-		if (!needs[i].paired && !seat(&matching, i))
+		if (!takes_more(&needs[i]) && !seat(&matching, i))
 			return false;
 	}
 	return true;

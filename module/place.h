@@ -5,6 +5,6 @@
 #include "hw/hw.h"
 
 bool pctr_place(const struct pctr_needs *needs, unsigned int count,
-		unsigned long free, u8 *slots);
+		u64 free, u8 *slots);
 
 #endif

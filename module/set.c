@@ -75,7 +75,8 @@ static int check_form(struct pctr_event *event, struct pctr_why *why)
 	if (!(event->flags & PCTR_CPU_CLOCK))
 		return check_rights(event, why);
 
-	if (pctr_hw_raw_config(event) || event->extra)
+	if (event->code || event->umask || event->cmask || event->extra ||
+	    (event->flags & PCTR_QUALIFIERS))
 		return pctr_refuse(why, -EINVAL, "cpu-clock takes no qualifier");
 	if (!frequency && event->period &&
 	    (event->period < MIN_CLOCK_PERIOD || event->period > S64_MAX))
@@ -100,7 +101,10 @@ static int find_needs(const struct pctr_set *set, const struct pctr_event *event
 	struct pctr_needs other;
 	unsigned int cpu;
 
-	if (err || !first->core_type)
+	if (!err && set->task && needs->whole_cpus)
+		return pctr_refuse(why, -EOPNOTSUPP, "this event can be counted only on whole CPUs");
+	/* CPUs differ only in their core types, and in NetBurst's threads. */
+	if (err || !(first->core_type || needs->shared_parts[0]))
 		return err;
 	for_each_cpu(cpu, cpus_of(set)) {
 		const struct pctr_pmu *pmu = &pctr_cpu(cpu)->pmu;
@@ -118,23 +122,13 @@ static int find_needs(const struct pctr_set *set, const struct pctr_event *event
 	return 0;
 }
 
-static int check_driver(const struct pctr_set *set,
-			const struct pctr_needs *needs, struct pctr_why *why)
-{
-	if (needs->shared_only && set->driver == PCTR_DRIVER_DIRECT)
-		return pctr_refuse(why, -EOPNOTSUPP,
-				   "%s, so only the shared driver can count it",
-				   needs->shared_only);
-	return 0;
-}
-
 /*
- * The counters that are free on all of the set's CPUs. A set on CPUs would
+ * The parts that are free on all of the set's CPUs. A set on CPUs would
  * overwrite staged settings, so for it those count as in use.
  */
-unsigned long pctr_set_free_slots(const struct pctr_set *set)
+u64 pctr_set_free_parts(const struct pctr_set *set)
 {
-	unsigned long free = PCTR_ALL_SLOTS;
+	u64 free = U64_MAX;
 	unsigned int id, slot;
 
 	lockdep_assert_held(&pctr_lock);
@@ -142,9 +136,9 @@ unsigned long pctr_set_free_slots(const struct pctr_set *set)
 	for_each_cpu(id, cpus_of(set)) {
 		const struct pctr_cpu *cpu = pctr_cpu(id);
 
-		free &= cpu->pmu.counters;
+		free &= cpu->pmu.counters | PCTR_SHARED_PARTS;
 		if (pctr_driver->usable && cpumask_test_cpu(id, &pctr_live_cpus))
-			free &= pctr_driver->usable(id);
+			free &= pctr_driver->usable(id) | PCTR_SHARED_PARTS;
 		for_each_slot(slot, cpu->pmu.counters) {
 			const struct pctr_counter *counter = &cpu->counter[slot];
 
@@ -156,14 +150,14 @@ unsigned long pctr_set_free_slots(const struct pctr_set *set)
 }
 
 int pctr_set_place(const struct pctr_needs *needs, unsigned int count,
-		   unsigned long free, u8 *slots, struct pctr_why *why)
+		   u64 free, u8 *slots, struct pctr_why *why)
 {
 	if (pctr_place(needs, count, free, slots))
 		return 0;
 	return pctr_refuse(why, -ENOSPC,
 			   "these events do not fit on the %u general and %u fixed counters that are free",
 			   hweight32(free & PCTR_GENERAL_MASK),
-			   hweight32(free & ~PCTR_GENERAL_MASK));
+			   hweight32(free & PCTR_ALL_SLOTS & ~PCTR_GENERAL_MASK));
 }
 
 /* Makes @counter log to the set's ring as its event @index. */
@@ -315,9 +309,9 @@ static int get_driver(struct pctr_set *set, struct pctr_why *why)
 	set->holds_driver = true;
 	set->driver = pctr_driver->id;
 	for (unsigned int i = 0; i < set->count && !err; i++)
-		err = check_driver(set, &set->needs[i], why);
+		err = pctr_check_driver(set->driver, &set->needs[i], why);
 	return err ?: pctr_set_place(set->needs, set->count,
-				     pctr_set_free_slots(set), slots, why);
+				     pctr_set_free_parts(set), slots, why);
 }
 
 static int start_up(struct pctr_set *set, u32 ring_kb, struct pctr_why *why)
@@ -358,13 +352,14 @@ struct pctr_set *pctr_set_open(const struct pctr_open *request,
 			       struct task_struct *task,
 			       const struct cpumask *cpus, struct pctr_why *why)
 {
+	bool only_rdpmc = request->flags == PCTR_OPEN_RDPMC && task == current;
 	struct pctr_set *set;
 	int err;
 
-	if (!request->count || request->count > PCTR_MAX_EVENTS)
+	if (!request->count != only_rdpmc || request->count > PCTR_MAX_EVENTS)
 		return ERR_PTR(pctr_refuse(why, -EINVAL, "a set has from 1 to %u events",
 					   PCTR_MAX_EVENTS));
-	if (request->flags & ~(task ? OPEN_FLAGS : 0))
+	if (!only_rdpmc && (request->flags & ~(task ? OPEN_FLAGS : 0)))
 		return ERR_PTR(pctr_refuse(why, -EINVAL, "unknown flags for a set"));
 	set = kzalloc(sizeof(*set), GFP_KERNEL_ACCOUNT);
 	if (!set)
@@ -381,7 +376,7 @@ struct pctr_set *pctr_set_open(const struct pctr_open *request,
 	mutex_init(&set->rings_lock);
 	init_waitqueue_head(&set->wait);
 
-	err = start_up(set, request->ring_kb, why);
+	err = only_rdpmc ? pctr_grant_set_open(set, why) : start_up(set, request->ring_kb, why);
 	if (!err)
 		return set;
 	pctr_set_close(set);
@@ -426,9 +421,9 @@ int pctr_set_program(struct pctr_set *set, unsigned int index,
 
 	/* A PMU is constant, and CPUs are only ever added to the known ones. */
 	err = check_form(event, why) ?: find_needs(set, event, &needs, why);
-	err = err ?: check_driver(set, &needs, why);
-	if (!err && needs.paired != set->needs[index].paired)
+	err = err ?: pctr_check_driver(set->driver, &needs, why);
+	if (!err && (needs.paired != set->needs[index].paired || (!set->task && needs.shared_parts[0])))
 		err = pctr_refuse(why, -EOPNOTSUPP,
-				  "an event that takes two counters needs a new set");
+				  "an event that takes more than one counter needs a new set");
 	return err ?: set->ops->program(set, index, event, &needs, why);
 }

@@ -74,9 +74,9 @@ void pctr_set_adopt(const struct pctr_set *set, unsigned int index,
 		    struct pctr_counter *counter);
 void pctr_set_init_counter(const struct pctr_set *set, unsigned int index,
 			   unsigned int cpu, struct pctr_counter *counter);
-unsigned long pctr_set_free_slots(const struct pctr_set *set);
+u64 pctr_set_free_parts(const struct pctr_set *set);
 int pctr_set_place(const struct pctr_needs *needs, unsigned int count,
-		   unsigned long free, u8 *slots, struct pctr_why *why);
+		   u64 free, u8 *slots, struct pctr_why *why);
 int pctr_set_each_task(struct pctr_set *set,
 		       int (*attach)(struct pctr_set *set, struct task_struct *task,
 				     struct pctr_why *why),

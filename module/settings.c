@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A counter's settings as text, and what a write does to them. */
 #include <linux/ctype.h>
+#include <linux/log2.h>
 #include <linux/slab.h>
 #include <linux/string.h>
 #include <linux/sysfs.h>
@@ -9,7 +10,7 @@
 
 #define SEPARATORS ", \t\r\n"
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
-#define FLAG_BITS (PCTR_USR | PCTR_OS | PCTR_EDGE | PCTR_INV)
+#define FLAG_BITS (PCTR_MODES | PCTR_QUALIFIERS)
 
 /* Shows the start of a user's text, escaped. */
 #define QUOTE "\"%*pEhp\""
@@ -17,14 +18,23 @@
 
 static const struct {
 	const char *word;
-	u32 flag;
+	u32 flag; /* with more than one bit, it has a value */
 	u32 openbsd_bit;
 } flag_words[] = {
-	{ "usr", PCTR_USR, 0x010000 },
-	{ "os", PCTR_OS, 0x020000 },
-	{ "edge", PCTR_EDGE, 0x040000 },
-	{ "inv", PCTR_INV, 0x800000 },
+	{ "usr", PCTR_USR, PCTR_U },
+	{ "os", PCTR_OS, PCTR_K },
+	{ "edge", PCTR_EDGE, PCTR_E },
+	{ "inv", PCTR_INV, PCTR_I },
+	{ "clocks", PCTR_CLOCKS },
+	{ "compare", PCTR_COMPARE },
+	{ "cascade", PCTR_CASCADE },
+	{ "tag", PCTR_TAG },
+	{ "active", PCTR_ACTIVE },
+	{ "replay", PCTR_REPLAY },
 };
+
+/* By enum pctr_active. */
+static const char *const active_words[] = { "any", "single", "both", "none" };
 
 static const struct {
 	const char *key;
@@ -193,25 +203,60 @@ static int parse_field(struct pctr_settings *settings, enum pctr_field field,
 	return err;
 }
 
-/* Adds a flag's word, or if @numeric a number of OpenBSD's bits, to @flags. */
-static int parse_flag(const char *word, bool numeric, u32 *flags, struct pctr_why *why)
+/* Its index in flag_words[], or -1. */
+static int find_flag(const char *word)
 {
-	u64 bits = 0;
-	bool known = numeric && !kstrtou64(word, 0, &bits);
+	if (!strcasecmp(word, "complement"))
+		word = "inv";
+	for (int i = 0; i < ARRAY_SIZE(flag_words); i++)
+		if (!strcasecmp(word, flag_words[i].word))
+			return i;
+	return -1;
+}
 
+static int not_a_flag(const char *word, struct pctr_why *why)
+{
+	return pctr_refuse(why, -EINVAL,
+			   QUOTE " is not a flag such as usr, os, edge or inv",
+			   quoted(word));
+}
+
+static int parse_openbsd_bits(const char *word, u32 *flags, struct pctr_why *why)
+{
+	u64 bits;
+
+	if (kstrtou64(word, 0, &bits))
+		return not_a_flag(word, why);
 	for (unsigned int i = 0; i < ARRAY_SIZE(flag_words); i++) {
-		if (!strcasecmp(word, flag_words[i].word) ||
-		    (bits & flag_words[i].openbsd_bit)) {
-			*flags |= flag_words[i].flag;
-			bits &= ~(u64)flag_words[i].openbsd_bit;
-			known = true;
-		}
+		*flags |= bits & flag_words[i].openbsd_bit ? flag_words[i].flag : 0;
+		bits &= ~(u64)flag_words[i].openbsd_bit;
 	}
-	if (!known || bits)
-		return pctr_refuse(why, -EINVAL,
-				   QUOTE " is not a flag; there are usr, os, edge and inv",
-				   quoted(word));
-	return 0;
+	return bits ? not_a_flag(word, why) : 0;
+}
+
+static int parse_flag(unsigned int index, const char *value, u32 *flags,
+		      struct pctr_why *why)
+{
+	u32 mask = flag_words[index].flag, shift = __ffs(mask);
+	const char *word = flag_words[index].word;
+	u64 number = 1;
+	int err = 0;
+
+	if (is_power_of_2(mask) != !value)
+		return pctr_refuse(why, -EINVAL, "%s %s value", word,
+				   value ? "takes no" : "needs a");
+	if (value && (*flags & mask))
+		return pctr_refuse(why, -EINVAL, "%s is given twice", word);
+
+	if (mask == PCTR_ACTIVE) {
+		for (number = 0; strcasecmp(value, active_words[number]);)
+			if (++number == ARRAY_SIZE(active_words))
+				return pctr_refuse(why, -EINVAL, "active is any, single, both or none");
+	} else if (value) {
+		err = pctr_parse_number(value, mask >> shift, &number, why);
+	}
+	*flags |= number << shift & mask;
+	return err;
 }
 
 /* Cuts off the next word, and its value if "=" follows. */
@@ -261,11 +306,13 @@ static int parse_words(struct pctr_edit *edit, unsigned int slot, char *text,
 	int err = 0;
 
 	while (!err && (word = next_word(&text, &value))) {
-		if (value && keys)
+		int flag = find_flag(word);
+
+		if (flag >= 0)
+			err = parse_flag(flag, value, &flags, why);
+		else if (value && keys)
 			err = parse_key(&edit->to, slot, word, value, &seen,
 					why);
-		else if (value)
-			err = pctr_refuse(why, -EINVAL, "flags take no value");
 		else if (keys && !strcasecmp(word, "stack"))
 			err = parse_key(&edit->to, slot, word, "1", &seen, why);
 		else if (keys && (!strcasecmp(word, "off") ||
@@ -273,8 +320,10 @@ static int parse_words(struct pctr_edit *edit, unsigned int slot, char *text,
 				  (isdigit(*word) && !seen && !flags)))
 			err = parse_key(&edit->to, slot, "event", word, &seen,
 					why);
+		else if (keys || value)
+			err = not_a_flag(word, why);
 		else
-			err = parse_flag(word, !keys, &flags, why);
+			err = parse_openbsd_bits(word, &flags, why);
 	}
 	/* An empty variable in a script must not turn a counter off. */
 	if (!err && keys && !seen && !flags)
@@ -300,7 +349,9 @@ bool pctr_edit_apply(const struct pctr_edit *edit,
 {
 	struct pctr_event before = settings->event;
 
-	if (edit->field == PCTR_CONFIG ||
+	if (edit->field == PCTR_SELECTOR && pctr_same_settings(settings, &edit->to))
+		return false;
+	if (edit->field == PCTR_CONFIG || edit->field == PCTR_SELECTOR ||
 	    (edit->field == PCTR_EVENT && !edit->to.on)) {
 		*settings = edit->to;
 		return true;
@@ -323,10 +374,21 @@ static int format_field(const struct pctr_settings *settings,
 	if (field != PCTR_FLAGS)
 		return at + sysfs_emit_at(page, at, "%llu%c", number, separator);
 
-	for (unsigned int i = 0; i < ARRAY_SIZE(flag_words); i++)
-		if (number & flag_words[i].flag)
-			at += sysfs_emit_at(page, at, "%s%c",
-					    flag_words[i].word, separator);
+	/* Only OpenBSD's ioctls can ask for neither mode. */
+	if (!(number & PCTR_MODES))
+		at += sysfs_emit_at(page, at, "nowhere%c", separator);
+	for (unsigned int i = 0; i < ARRAY_SIZE(flag_words); i++) {
+		u32 mask = flag_words[i].flag, value = (number & mask) >> __ffs(mask);
+
+		if (!value)
+			continue;
+		at += sysfs_emit_at(page, at, "%s", flag_words[i].word);
+		if (mask == PCTR_ACTIVE)
+			at += sysfs_emit_at(page, at, "=%s", active_words[value]);
+		else if (!is_power_of_2(mask))
+			at += sysfs_emit_at(page, at, "=%u", value);
+		at += sysfs_emit_at(page, at, "%c", separator);
+	}
 	return at;
 }
 
@@ -341,7 +403,7 @@ static int format_config(const struct pctr_settings *settings, char *page)
 	for (unsigned int i = 0; i < ARRAY_SIZE(order); i++) {
 		enum pctr_field field = order[i];
 
-		if (field != PCTR_EVENT && !get_number(settings, field))
+		if (field != PCTR_EVENT && field != PCTR_FLAGS && !get_number(settings, field))
 			continue;
 		if (field != PCTR_FLAGS)
 			at += sysfs_emit_at(page, at, "%s=", numbers[field].key);

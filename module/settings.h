@@ -5,7 +5,7 @@
 #include "hw/hw.h"
 
 /* The flags that a counter in sysfs can have. */
-#define PCTR_SLOT_FLAGS (PCTR_MODES | PCTR_EDGE | PCTR_INV | PCTR_STACK)
+#define PCTR_SLOT_FLAGS (PCTR_MODES | PCTR_QUALIFIERS | PCTR_STACK)
 
 /* All that a user can set on a counter, its value aside. */
 struct pctr_settings {
@@ -25,6 +25,7 @@ enum pctr_field {
 	PCTR_ENABLE,
 	PCTR_FLAGS,
 	PCTR_CONFIG,
+	PCTR_SELECTOR, /* not a file: OpenBSD's, which restarts only if it differs */
 };
 
 /* A parsed write: @field takes its value from @to. */

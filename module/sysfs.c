@@ -342,14 +342,19 @@ static void remove_dir(struct cpu_dir *dir)
 static int add_counter_dir(struct cpu_dir *dir, unsigned int slot)
 {
 	struct counter_dir *counter = kzalloc(sizeof(*counter), GFP_KERNEL);
+	int err;
 
 	if (!counter)
 		return -ENOMEM;
 	counter->slot = (struct pctr_slot){ dir->cpu, slot };
-	dir->counters[slot] = counter;
-	return kobject_init_and_add(&counter->kobj, &counter_type,
-				    &dir->dev.kobj, "%s",
-				    pctr_slot_name(slot).text);
+	err = kobject_init_and_add(&counter->kobj, &counter_type,
+				   &dir->dev.kobj, "%s",
+				   pctr_slot_name(slot).text);
+	if (err)
+		kobject_put(&counter->kobj);
+	else
+		dir->counters[slot] = counter;
+	return err;
 }
 
 static int add_dir(struct cpu_dir **result, int cpu, unsigned long slots)

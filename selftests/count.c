@@ -99,7 +99,7 @@ TEST(cycles_agree_with_perf, BOTH)
 	check_cycles("ctr0", text("%u", cycles_event()));
 }
 
-TEST_IF(fixed_counters_count, BOTH, is_intel())
+TEST_IF(fixed_counters_count, BOTH, has_fixed_counters())
 {
 	check_cycles("fixed1", "on");
 	PUT("cpu0/fixed0/config", "event=0xc0,usr");

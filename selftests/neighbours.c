@@ -34,7 +34,7 @@ static void check_registers_are_clean(void)
 			/* Perf leaves its events behind, disabled. */
 			EQUAL(read_msr(cpu, select) & (i < 2 ? ~0ULL : 1 << 22), 0);
 		}
-		if (is_intel()) {
+		if (has_fixed_counters()) {
 			EQUAL(read_msr(cpu, 0xc1), 0);
 			EQUAL(read_msr(cpu, 0x38d), 0);
 			EQUAL(read_msr(cpu, 0x38e), 0);
@@ -48,7 +48,7 @@ static void start_a_storm(void)
 {
 	PUT("all/ctr0/config", "event=0xc0,period=2000");
 	PUT("all/ctr1/config", "event=0xc0,period=3001,stack=1");
-	if (is_intel())
+	if (has_fixed_counters())
 		PUT("all/fixed0/config", "on,period=5000");
 	spin(LOOP / 20);
 }
@@ -203,10 +203,12 @@ TEST(perfs_own_throttle_freezes_no_total, SHARED | EMULATED)
 {
 	const char *limit = "/proc/sys/kernel/perf_event_max_sample_rate";
 
+	PUT("/proc/sys/kernel/perf_cpu_time_max_percent", "99");
 	PUT(limit, "1");
 	PUT("cpu0/ctr0/config", COUNTING ",period=5000");
 	spin(LOOP);
 	PUT(limit, "100000");
+	PUT("/proc/sys/kernel/perf_cpu_time_max_percent", "0");
 	/* Kernels differ in whether a single interrupt is already too many. */
 	if (read_error(VALUE))
 		CONTAINS(get("last_error"), "perf throttled it");

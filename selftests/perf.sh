@@ -12,14 +12,27 @@ trap 'rm -f "$data" "$data.old"' EXIT
 # A hybrid CPU has a line for each core type.
 total() { awk -F, -v event="$1" '$3 ~ event { sum += $1 } END { printf "%.0f", sum }' "$data"; }
 
+# Linux's NetBurst driver loads each counter with the period before the right
+# one. So it is right only on a whole CPU, the second time that it is asked.
+perf_on() {
+	cpu=$1 verb=$2
+	shift 2
+	if [ "${PCTR_CHIP-}" = netburst ]; then
+		taskset -c "$cpu" perf "$verb" -C "$cpu" "$@" && taskset -c "$cpu" perf "$verb" -C "$cpu" "$@"
+	else
+		taskset -c "$cpu" perf "$verb" "$@"
+	fi
+}
+
 stat_counts() {
-	taskset -c "$1" perf stat -x, --no-scale -o "$data" -e instructions:u,branches:u \
-		"$here/spin" $loop &&
-		near "$(total instructions)" $loop && near "$(total branches)" $((loop / 4))
+	for event in instructions branches; do
+		perf_on "$1" stat -x, --no-scale -o "$data" -e $event:u "$here/spin" $loop &&
+			near "$(total $event)" $((loop / $([ $event = branches ] && echo 4 || echo 1))) || return
+	done
 }
 
 record_samples() {
-	taskset -c "$1" perf record -q -o "$data" -BN --no-bpf-event --synth=no \
+	perf_on "$1" record -q -o "$data" -BN --no-bpf-event --synth=no \
 		-e instructions:u -c 2000000 "$here/spin" $loop &&
 		near "$(perf report -i "$data" --stats | awk '/SAMPLE/ { print $3; exit }')" 100 50
 }
@@ -27,7 +40,7 @@ record_samples() {
 is_refused() { perf stat -e instructions:u true 2>&1 | grep 'not supported'; }
 
 case ${PCTR_CHIP-} in
-*none)
+*none | p5*)
 	check perf_finds_no_pmu is_refused
 	;;
 *)

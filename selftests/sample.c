@@ -6,6 +6,12 @@
 
 #include "lib/harness.h"
 
+#ifdef __x86_64__
+#define FRAME_POINTER "%%rbp"
+#else
+#define FRAME_POINTER "%%ebp"
+#endif
+
 #define PERIOD 200000
 #define SAMPLING "event=0xc0,usr,period=200000"
 
@@ -64,7 +70,7 @@ TEST(each_counter_samples, BOTH)
 		expected = get_number(text("cpu1/%s/value", name)) / PERIOD;
 		PUT(text("cpu1/%s/event", name), "off");
 		for_each_line(line, slurp(DEBUGFS "samples"))
-			found += !strcmp(field(line, "ctr"), name);
+			found += !!strstr(line, text("ctr=%s event", name));
 		CHECK(expected > 0);
 		WITHIN(found, expected, 1);
 		PUT("clear_samples", "1");
@@ -92,12 +98,13 @@ TEST(kernel_samples_have_symbols_and_both_stacks, BOTH)
 		const char *stack = field(line, "stack");
 
 		total++;
-		if (strcmp(field(line, "mode"), "os") != 0)
+		if (!stack || strcmp(field(line, "mode"), "os") != 0)
 			continue;
-		CHECK(number_field(line, "ip") >> 63);
+		CHECK(is_kernel_address(number_field(line, "ip")));
 		EQUAL(strtoull(stack, NULL, 0), number_field(line, "ip"));
 		named += !!strstr(field(line, "sym"), "chacha");
-		joined += strstr(stack, ",0xffff") && strstr(stack, ",0x7");
+		joined += is_kernel_address(strtoull(strchr(stack, ',') ? strchr(stack, ',') + 1 : "0", NULL, 0)) &&
+			  !is_kernel_address(strtoull(strrchr(stack, ',') + 1, NULL, 0));
 	}
 	BETWEEN(named, total / 4, total);
 	BETWEEN(joined, total * 3 / 4, total);
@@ -144,23 +151,20 @@ TEST(user_stacks_follow_frame_pointers, BOTH)
 
 TEST(wild_frame_pointers_do_no_harm, BOTH)
 {
-	uint64_t cycle[2] = { (uintptr_t)cycle, 0x1234 };
-	uint64_t frames[] = { (uintptr_t)cycle, 0xffffffff81000000, 0x8000000000000000,
-			      (uintptr_t)mmap(NULL, 4096, PROT_NONE,
-					      MAP_PRIVATE | MAP_ANONYMOUS, -1, 0),
-			      3 };
+	uintptr_t cycle[2] = { (uintptr_t)cycle, 0x1234 };
+	uintptr_t frames[] = { (uintptr_t)cycle, (uintptr_t)0xffffffffc1000000, ~(UINTPTR_MAX >> 1),
+			       (uintptr_t)mmap(NULL, 4096, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), 3 };
 
 	PUT("cpu0/ctr0/config", SAMPLING ",stack=1");
 	for (size_t i = 0; i < ARRAY_SIZE(frames); i++) {
-		uint64_t count = LOOP / 50;
+		uintptr_t count = LOOP / 50;
 
-		__asm__ volatile("xchg %1, %%rbp; 1: dec %0; jnz 1b; xchg %1, %%rbp"
+		__asm__ volatile("xchg %1, " FRAME_POINTER "; 1: dec %0; jnz 1b; xchg %1, " FRAME_POINTER
 				 : "+c"(count), "+d"(frames[i]) : : "memory");
 	}
 	PUT("cpu0/ctr0/event", "off");
 	for_each_line(line, slurp(DEBUGFS "samples"))
-		if (!strcmp(field(line, "mode"), "usr"))
-			CHECK(!strstr(field(line, "stack"), "0xffffffff8"));
+		CHECK(!strstr(line, "0xffffffff8"));
 	CONTAINS(slurp(DEBUGFS "samples"), ",0x1234,0x1234,");
 }
 
@@ -224,7 +228,7 @@ TEST(the_shortest_period_cannot_take_over, BOTH)
 		CHECK(!error || error == EBUSY || error == EOPNOTSUPP);
 		started += !error;
 	}
-	BETWEEN(started, all.count - 3, all.count);
+	BETWEEN(started, (int)all.count - 3, all.count);
 
 	before = get_number("cpu0/ctr0/value");
 	spin(LOOP);

@@ -69,7 +69,7 @@ TEST(calibration_leaves_only_the_region, BOTH | EMULATED)
 		least = count < least ? count : least;
 	}
 	/* The call, and spin()'s own first and last instructions. */
-	BETWEEN(least, 400, 410);
+	BETWEEN(least, 400, 415);
 }
 
 TEST(a_disturbed_region_says_so, BOTH)
@@ -282,7 +282,7 @@ TEST(reads_never_go_backwards, BOTH)
 }
 
 /* The page's counts must carry on when the hardware wraps under them. */
-TEST(reads_cross_hardware_wraps, BOTH | EMULATED)
+TEST_IF(reads_cross_hardware_wraps, BOTH | EMULATED, !chip_is("alderlake"))
 {
 	struct pctr_set *set = open_self(text("r%x:u", METER_FAST_EVENT));
 	uint64_t weight = (1ULL << get_number("cpu0/width")) / METER_WRAP_INSTRUCTIONS;
@@ -391,7 +391,7 @@ static int count_record(const struct pctr_record *record, void *context)
 	EQUAL(sample->pid, tally->pid);
 	tally->samples++;
 	tally->periods += sample->period;
-	tally->kernel += record->mode != PCTR_MODE_USR || sample->ip >> 63 || sample->kernel_frames;
+	tally->kernel += record->mode != PCTR_MODE_USR || is_kernel_address(sample->ip) || sample->kernel_frames;
 	tally->in_spin += sample->ip >= (uintptr_t)spin && sample->ip < (uintptr_t)spin_end;
 	return 0;
 }

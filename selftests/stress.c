@@ -35,7 +35,7 @@ static unsigned int scaled(unsigned int rounds)
 
 static char *counter_dir(int cpu, int slot)
 {
-	const char *name = slot == 2 && is_intel() ? "fixed0" : text("ctr%d", slot);
+	const char *name = slot == 2 && has_fixed_counters() ? "fixed0" : text("ctr%d", slot);
 
 	return cpu == WORKERS ? text("all/%s", name) : text("cpu%d/%s", cpu, name);
 }

@@ -96,7 +96,9 @@ static const struct refusal {
 	{ "cmask", "0x100", ERANGE, "limit of 255" },
 	{ "flags", "user", EINVAL, "\"user\" is not a flag" },
 	{ "flags", "any", EINVAL, "not a flag" },
-	{ "flags", "usr=1", EINVAL, "no value" },
+	{ "flags", "usr=1", EINVAL, "usr takes no value" },
+	{ "flags", "tag", EINVAL, "needs a value" },
+	{ "flags", "tag=1", EOPNOTSUPP, "no such flag" },
 	{ "enable", "2", ERANGE, "limit of 1" },
 	{ "enable", "maybe", EINVAL, "not a number" },
 	{ "stack", "2", ERANGE, "limit of 1" },
@@ -158,7 +160,7 @@ TEST(only_four_flag_bits_exist, AUTO)
 		      0x870000ULL >> bit & 1 ? 0 : EINVAL);
 }
 
-TEST_IF(a_fixed_counter_takes_only_its_event, BOTH, is_intel())
+TEST_IF(a_fixed_counter_takes_only_its_event, BOTH, has_fixed_counters())
 {
 	REFUSED("cpu0/fixed0/event", "0x3c", EOPNOTSUPP, "only event 0xc0");
 	REFUSED("cpu0/fixed0/umask", "1", EOPNOTSUPP, "only event 0xc0");

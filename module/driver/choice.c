@@ -149,6 +149,18 @@ void pctr_driver_cpus_down(const struct cpumask *cpus)
 		pctr_sampling_quiesce(cpu);
 }
 
+int pctr_check_driver(enum pctr_driver_id driver, const struct pctr_needs *needs,
+		      struct pctr_why *why)
+{
+	bool direct = driver == PCTR_DRIVER_DIRECT;
+	const char *objection = direct ? needs->shared_only : needs->direct_only;
+
+	if (!objection)
+		return 0;
+	return pctr_refuse(why, -EOPNOTSUPP, "%s, so only the %s driver can count it", objection,
+			   direct ? "shared" : "direct");
+}
+
 /* Why the driver in use was chosen. */
 const char *pctr_driver_reason(void)
 {

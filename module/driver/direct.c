@@ -18,18 +18,18 @@ static void start_all(struct direct_cpu *direct)
 	unsigned long starting = 0;
 	unsigned int slot;
 
-	direct->spare = direct->claimed ? direct->claim.usable : 0;
+	direct->spare = direct->claimed ? direct->claim.usable | PCTR_SHARED_PARTS : 0;
 	for_each_slot(slot, cpu->pmu.counters) {
 		struct pctr_counter *counter = &cpu->counter[slot];
-		unsigned long slots = pctr_slots_of(&counter->needs, slot);
+		u64 parts = pctr_parts_of(&counter->needs, slot);
 
 		if (!counter->now.on)
 			continue;
-		if (!counter->now.paused && (slots & ~direct->spare))
+		if (!counter->now.paused && (parts & ~direct->spare))
 			counter->inexact = "the counter could not be programmed when the CPU came back";
 		else if (!counter->now.paused)
 			starting |= BIT(slot) & ~direct->running_slots;
-		direct->spare &= ~slots;
+		direct->spare &= ~parts;
 	}
 
 	direct->frozen = false;
@@ -117,25 +117,22 @@ static int check_counter(const struct pctr_cpu *cpu, unsigned int slot,
 			 const struct pctr_needs *needs, struct pctr_why *why)
 {
 	const struct direct_cpu *direct = per_cpu_ptr(&pctr_direct_cpus, cpu->id);
-	const char *shared_only = needs->shared_only ?: cpu->pmu.shared_only;
 	unsigned long allowed = needs->counters & PCTR_GENERAL_MASK;
 
-	if (shared_only)
-		return pctr_refuse(why, -EOPNOTSUPP,
-				   "%s, so only the shared driver can count it",
-				   shared_only);
+	if (pctr_check_driver(PCTR_DRIVER_DIRECT, needs, why))
+		return -EOPNOTSUPP;
 	if (!(needs->counters & BIT(slot)))
 		return pctr_refuse(why, -EOPNOTSUPP,
 				   "on cpu%u this event counts only on ctr%*pbl",
 				   cpu->id, PCTR_FIXED, &allowed);
 	if (cpu->pmu.withheld & BIT(slot))
 		return pctr_refuse(why, -EOPNOTSUPP,
-				   "TSX's microcode uses this counter");
+				   "an erratum makes this counter unusable (on Skylake, TSX's)");
 	if (!cpumask_test_cpu(cpu->id, &pctr_live_cpus))
 		return 0;
 	if (direct->claim_error == -EIO)
 		return pctr_refuse(why, -EIO, "on cpu%u, " PCTR_DEAD_PMU, cpu->id);
-	if (!direct->claimed || (pctr_slots_of(needs, slot) & ~direct->claim.usable))
+	if (!direct->claimed || (pctr_parts_of(needs, slot) & PCTR_ALL_SLOTS & ~direct->claim.usable))
 		return pctr_refuse(why, -EBUSY,
 				   "firmware is using this counter on cpu%u",
 				   cpu->id);
@@ -145,7 +142,7 @@ static int check_counter(const struct pctr_cpu *cpu, unsigned int slot,
 static int direct_check(const struct pctr_cpu *cpu, unsigned long slots,
 			struct pctr_why *why)
 {
-	unsigned long taken = 0;
+	u64 taken = 0;
 	unsigned int slot;
 	int err;
 
@@ -165,7 +162,11 @@ static int direct_check(const struct pctr_cpu *cpu, unsigned long slots,
 			return pctr_refuse(why, -EBUSY,
 					   "on cpu%u, ctr%u's event takes ctr%u as well",
 					   cpu->id, slot - 1, slot);
-		taken |= pctr_slots_of(&needs, slot);
+		if (taken & pctr_parts_of(&needs, slot))
+			return pctr_refuse(why, -EBUSY,
+					   "on cpu%u, ctr%u's event and another need the same ESCR or replay register",
+					   cpu->id, slot);
+		taken |= pctr_parts_of(&needs, slot);
 	}
 	return 0;
 }

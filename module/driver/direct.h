@@ -27,8 +27,8 @@ struct direct_cpu {
 
 	/* The task sets that follow the current task; see lane.c. */
 	struct pctr_lane *lanes;
-	/* The counters that sysfs and sets on CPUs leave to tasks. */
-	unsigned long spare;
+	/* The parts that sysfs and sets on CPUs leave to tasks. */
+	u64 spare;
 	/* Counters left running for the next task; select is 0 if none. */
 	struct pctr_reg idling[PCTR_COUNTERS];
 	/* Perf has zeroed the counters it once used, and will not again. */

@@ -78,3 +78,60 @@ void pctr_grant_not_inherited(struct task_struct *child)
 	if (child->mm && child->mm != current->mm)
 		atomic_set(&child->mm->context.perf_rdpmc_allowed, 0);
 }
+
+static int no_events(struct pctr_why *why)
+{
+	return pctr_refuse(why, -EOPNOTSUPP, "the set has no events");
+}
+
+static int grant_set_run(struct pctr_set *set, bool running, struct pctr_why *why)
+{
+	return no_events(why);
+}
+
+static int grant_set_read(struct pctr_set *set, unsigned int cpu, u64 *values,
+			  struct pctr_why *why)
+{
+	return no_events(why);
+}
+
+static int grant_set_map_page(struct pctr_set *set, struct vm_area_struct *vma)
+{
+	return pctr_grant_rdpmc(vma, set->state);
+}
+
+static void grant_set_close(struct pctr_set *set)
+{
+	free_page((unsigned long)set->state);
+	pctr_follow_put();
+}
+
+static const struct pctr_set_ops grant_set_ops = {
+	.run = grant_set_run,
+	.read = grant_set_read,
+	.map_page = grant_set_map_page,
+	.close = grant_set_close,
+};
+
+/* PCTR_OPEN_RDPMC. It needs the probes, for forks and for perf's zeroing. */
+int pctr_grant_set_open(struct pctr_set *set, struct pctr_why *why)
+{
+	int err;
+
+	if (!perfmon_capable())
+		return pctr_refuse(why, -EPERM, "rdpmc needs CAP_PERFMON");
+	if (pctr_first_cpu()->pmu.no_user_rdpmc)
+		return pctr_refuse(why, -EOPNOTSUPP, "this CPU has no rdpmc that is safe for user space");
+
+	mutex_lock(&pctr_lock);
+	err = pctr_driver_insist(PCTR_DRIVER_DIRECT, why);
+	mutex_unlock(&pctr_lock);
+	set->holds_driver = !err;
+	set->driver = PCTR_DRIVER_DIRECT;
+	err = err ?: pctr_follow_get(why);
+	if (err)
+		return err;
+	set->ops = &grant_set_ops;
+	set->state = (void *)get_zeroed_page(GFP_KERNEL_ACCOUNT);
+	return set->state ? 0 : pctr_no_memory(why);
+}

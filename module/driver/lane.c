@@ -10,7 +10,7 @@
 #include "place.h"
 
 static noinline bool plan(struct direct_cpu *direct, struct pctr_lane *lane,
-			  unsigned long spare)
+			  u64 spare)
 {
 	const struct pctr_set *set = lane->owner->set;
 	u8 slots[PCTR_MAX_EVENTS];
@@ -19,12 +19,12 @@ static noinline bool plan(struct direct_cpu *direct, struct pctr_lane *lane,
 	if (!pctr_place(set->needs, set->count, spare, slots))
 		return false;
 
-	lane->slots = 0;
+	lane->parts = 0;
 	for (unsigned int i = 0; i < set->count; i++) {
 		pctr_hw_bind(direct->claim.pmu, slots[i], &set->events[i], false,
 			     &lane->regs[i]);
 		lane->page->counter[i].index = lane->regs[i].rdpmc;
-		lane->slots |= pctr_slots_of(&set->needs[i], slots[i]);
+		lane->parts |= pctr_parts_of(&set->needs[i], slots[i]);
 	}
 	lane->page->mask = direct->claim.pmu->mask;
 	lane->planned_for = spare;
@@ -36,12 +36,12 @@ static noinline void set_idling(struct direct_cpu *direct,
 {
 	direct->idling[reg->slot] = *reg;
 	pctr_hw_write(reg, pctr_hw_origin(direct->claim.pmu));
-	pctr_hw_enable(&direct->claim, reg);
+	pctr_hw_enable(&direct->claim, &direct->idling[reg->slot]);
 }
 
 static noinline void start_heavy(struct direct_cpu *direct, struct pctr_lane *lane)
 {
-	if (lane->slots & PCTR_GENERAL_MASK)
+	if (lane->parts & PCTR_GENERAL_MASK)
 		pctr_direct_scrub(direct);
 	for (unsigned int i = 0; i < lane->owner->count; i++) {
 		lane->counters[i].slot = lane->regs[i].slot;
@@ -68,7 +68,7 @@ void pctr_lane_enter(struct direct_cpu *direct, struct task_set *owner,
 {
 	unsigned int cpu = smp_processor_id();
 	struct pctr_lane *lane = owner->only_lane ?: owner->lanes[cpu];
-	unsigned long spare = direct->spare;
+	u64 spare = direct->spare;
 
 	if (unlikely(!lane)) {
 		owner->inexact = "a task ran on a CPU that was added later";
@@ -76,7 +76,7 @@ void pctr_lane_enter(struct direct_cpu *direct, struct task_set *owner,
 	}
 	for (const struct pctr_lane *other = direct->lanes; other; other = other->next)
 		if (other->placed)
-			spare &= ~other->slots;
+			spare &= ~other->parts;
 	lane->next = direct->lanes;
 	direct->lanes = lane;
 	/* Pairs with task_set_run(): one side sees the other's store. */
@@ -106,7 +106,7 @@ void pctr_lanes_leave(struct direct_cpu *direct)
 
 	for (lane = direct->lanes; lane; lane = next) {
 		if (lane->counting && unlikely(lane->counters))
-			pctr_direct_stop(direct, lane->slots);
+			pctr_direct_stop(direct, lane->parts);
 		else if (lane->counting)
 			pctr_lane_fold(lane, lane->owner->count, NULL);
 		lane->page->sequence |= 1;
@@ -128,7 +128,7 @@ void pctr_lanes_read(struct direct_cpu *direct)
 		if (!lane->counting)
 			continue;
 		if (owner->heavy) {
-			pctr_direct_read(direct, lane->slots);
+			pctr_direct_read(direct, lane->parts);
 			continue;
 		}
 		pctr_lane_fold(lane, owner->count, NULL);

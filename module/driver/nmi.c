@@ -65,7 +65,7 @@ static int handle_nmi(unsigned int type, struct pt_regs *regs)
 	if (unlikely(!armed))
 		return claim_stray(direct);
 
-	pctr_hw_ack(direct->claim.pmu, armed);
+	pctr_hw_ack(&direct->claim, armed);
 	mask = direct->claim.pmu->mask;
 	for_each_slot(slot, armed) {
 		struct pctr_counter *counter = direct->running[slot];

@@ -105,6 +105,8 @@ int pctr_perf_test(struct pctr_why *why)
 
 	if (type < 0)
 		return type;
+	if (!pctr_cpu(cpu)->pmu.family)
+		return pctr_refuse(why, -EOPNOTSUPP, "this CPU has no PMU");
 	pctr_hw_test_event(&test);
 	attr = pctr_perf_attr(type, &test);
 	attr.disabled = 0;

@@ -208,6 +208,8 @@ static int check_placement(const struct pctr_needs *needs, struct pctr_why *why)
 {
 	const struct pctr_pmu *pmu = &pctr_first_cpu()->pmu;
 
+	if (pmu->perf_loads_late)
+		return pctr_refuse(why, -EOPNOTSUPP, PCTR_LOADS_LATE);
 	/* Where an event of a task was put cannot be seen afterwards. */
 	if (pmu->perf_misplaces && needs->counters != pmu->counters)
 		return pctr_refuse(why, -EOPNOTSUPP, PCTR_MISPLACED);

@@ -100,7 +100,7 @@ void pctr_direct_start(struct direct_cpu *direct, struct pctr_counter *counter)
 	struct pctr_reg *reg = &counter->direct.reg;
 	unsigned int slot = counter->slot;
 
-	pctr_direct_stop_idling(direct, pctr_slots_of(&counter->needs, slot));
+	pctr_direct_stop_idling(direct, pctr_parts_of(&counter->needs, slot));
 	pctr_hw_bind(pmu, slot, &counter->now.event, counter->needs.paired, reg);
 	counter->direct.last =
 		counter->period ? pctr_direct_load(counter, counter->left) & pmu->mask :
@@ -112,7 +112,7 @@ void pctr_direct_start(struct direct_cpu *direct, struct pctr_counter *counter)
 	if (counter->period) {
 		/* A late NMI may have masked LVTPC while nothing was armed. */
 		set_bit(slot, &direct->armed);
-		pctr_hw_ack(pmu, BIT(slot));
+		pctr_hw_ack(&direct->claim, BIT(slot));
 	}
 	pctr_hw_enable(&direct->claim, reg);
 	pctr_direct_keep_polling(direct);

@@ -56,9 +56,12 @@ static bool is_misplaced(const struct pctr_counter *counter,
 static struct perf_event *create(struct pctr_counter *counter,
 				 struct pctr_why *why)
 {
-	int type = pctr_perf_type(counter->cpu, why);
 	struct perf_event_attr attr;
+	struct pctr_needs needs;
+	int type = pctr_hw_needs(&pctr_cpu(counter->cpu)->pmu, &counter->next.event, &needs, why) ?:
+			   pctr_check_driver(PCTR_DRIVER_SHARED, &needs, why);
 
+	type = type ?: pctr_perf_type(counter->cpu, why);
 	if (type < 0)
 		return ERR_PTR(type);
 	attr = pctr_perf_attr(type, &counter->next.event);
@@ -70,6 +73,11 @@ static struct perf_event *create(struct pctr_counter *counter,
 static bool place(struct perf_event *event)
 {
 	perf_event_enable(event);
+	/* The second load is right; see PCTR_LOADS_LATE. */
+	if (pctr_first_cpu()->pmu.perf_loads_late) {
+		perf_event_period(event, NEVER);
+		local64_set(&event->count, 0);
+	}
 	return is_placed(event);
 }
 
@@ -128,6 +136,16 @@ static void stop(struct pctr_counter *counter)
 	counter->total = counter->count;
 	destroy(&counter->shared.event);
 	counter->throttled = false;
+}
+
+static int shared_check(const struct pctr_cpu *cpu, unsigned long slots, struct pctr_why *why)
+{
+	unsigned int slot;
+
+	for_each_slot(slot, cpu->pmu.perf_loads_late ? slots : 0)
+		if (cpu->counter[slot].next.on && cpu->counter[slot].next.event.period)
+			return pctr_refuse(why, -EOPNOTSUPP, PCTR_LOADS_LATE);
+	return 0;
 }
 
 static bool needs_new_event(const struct pctr_counter *counter)
@@ -286,6 +304,7 @@ const struct pctr_driver pctr_shared_driver = {
 	.acquire = pctr_perf_test,
 	.cpus_up = shared_cpus_up,
 	.cpus_down = shared_cpus_down,
+	.check = shared_check,
 	.apply = shared_apply,
 	.read = shared_read,
 	.unthrottle = shared_unthrottle,

@@ -224,7 +224,7 @@ static bool add_lanes(struct task_set *owner)
 	const struct pctr_set *set = owner->set;
 	unsigned int cpu;
 
-	owner->heavy = set->samples || pctr_first_cpu()->pmu.needs_scrub;
+	owner->heavy = set->samples || pctr_first_cpu()->pmu.cannot_idle;
 	for (unsigned int i = 0; i < set->count; i++)
 		owner->heavy |= set->needs[i].paired;
 

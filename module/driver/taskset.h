@@ -20,8 +20,8 @@ struct pctr_lane {
 	int on_cpu; /* -1 while none of the set's tasks runs here */
 	bool placed; /* it has hardware counters */
 	bool counting;
-	unsigned long planned_for; /* the spare counters that @regs assume */
-	unsigned long slots;
+	u64 planned_for; /* the spare parts that @regs assume */
+	u64 parts;
 	struct pctr_reg regs[PCTR_MAX_EVENTS];
 };
 

@@ -77,9 +77,6 @@ static int amd_refine(const struct pctr_pmu *pmu,
 		      const struct pctr_event *event, struct pctr_needs *needs,
 		      struct pctr_why *why)
 {
-	if (event->extra)
-		return pctr_refuse(why, -EOPNOTSUPP,
-				   "AMD's events take no extra=");
 	if (pmu->model == &bulldozer)
 		needs->counters &= bulldozer_counters(event);
 	return 0;
@@ -95,6 +92,9 @@ static bool amd_hosts_guests(void)
 static const struct pctr_family amd_family = {
 	.refine = amd_refine,
 	.hosts_guests = amd_hosts_guests,
+	SELECTOR_FAMILY,
+	.write = pctr_selector_write,
+	.read = pctr_selector_read,
 };
 
 static const struct pctr_model *find_model(bool core_counters)
@@ -117,7 +117,6 @@ void pctr_amd_discover(struct pctr_pmu *pmu)
 	pmu->name = "amd-legacy";
 	pmu->select_msr = MSR_K7_EVNTSEL0;
 	pmu->counter_msr = MSR_K7_PERFCTR0;
-	pmu->stride = 1;
 	if (core_counters) {
 		count = AMD64_NUM_COUNTERS_CORE;
 		pmu->name = "amd-core";
@@ -142,7 +141,6 @@ void pctr_amd_discover(struct pctr_pmu *pmu)
 	pmu->perf_misplaces = pmu->model == &bulldozer &&
 			      !IS_ENABLED(CONFIG_PERF_EVENTS_AMD_BRS);
 	pmu->counters = BIT(count) - 1;
-	pmu->reserved_counter_msr = pmu->counter_msr;
 	pmu->width = 48;
 	/* K7 and K8 have no event bits above the eighth. */
 	pmu->max_code = boot_cpu_data.x86 >= 0x10 ? 0xfff : 0xff;

@@ -1,8 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Which PMU a CPU has, and which of its counters can count an event. */
+#include <asm/perf_event.h>
 #include <asm/processor.h>
 
 #include "hw/family.h"
+
+#define FIRST_CORE_MODEL 0x0e
+
+const struct pctr_family *pctr_family;
 
 /* Events that name the fixed counters, as perf spells them: umask, code. */
 static const u16 fixed_events[PCTR_FIXED_COUNTERS] = {
@@ -18,11 +23,20 @@ static const u16 fixed_events[PCTR_FIXED_COUNTERS] = {
 
 void pctr_hw_discover(struct pctr_pmu *pmu)
 {
-	*pmu = (struct pctr_pmu){ .min_period = 2, .max_umask = U8_MAX };
+	*pmu = (struct pctr_pmu){ .min_period = 2, .max_code = U8_MAX, .max_umask = U8_MAX, .max_cmask = U8_MAX,
+				  .qualifiers = PCTR_EDGE | PCTR_INV,
+				  .interrupt_bit = ARCH_PERFMON_EVENTSEL_INT, .stride = 1 };
 
 	switch (boot_cpu_data.x86_vendor) {
 	case X86_VENDOR_INTEL:
-		pctr_intel_discover(pmu);
+		if (boot_cpu_data.x86 == 5)
+			pctr_p5_discover(pmu);
+		else if (boot_cpu_data.x86 == 6 && boot_cpu_data.x86_model < FIRST_CORE_MODEL)
+			pctr_p6_discover(pmu);
+		else if (boot_cpu_data.x86 == 15)
+			pctr_netburst_discover(pmu);
+		else
+			pctr_intel_discover(pmu);
 		break;
 	case X86_VENDOR_AMD:
 	case X86_VENDOR_HYGON:
@@ -34,6 +48,14 @@ void pctr_hw_discover(struct pctr_pmu *pmu)
 		return;
 	}
 
+	pctr_family = pmu->family;
+	if (!boot_cpu_has(X86_FEATURE_APIC))
+		pmu->interrupt_bit = 0;
+	if (!pmu->interrupt_bit)
+		pmu->min_period = 0;
+	pmu->reserved = pmu->reserved ?: pmu->counters & PCTR_GENERAL_MASK;
+	pmu->reserved_counter_msr = pmu->reserved_counter_msr ?: pmu->counter_msr;
+	pmu->cannot_idle |= pmu->needs_scrub || pmu->no_user_rdpmc;
 	pmu->mask = GENMASK_ULL(pmu->width - 1, 0);
 	/* A sampling counter shows its overflow by clearing its top bit. */
 	if (!pmu->max_period)
@@ -48,10 +70,15 @@ void pctr_hw_fixed_event(unsigned int slot, struct pctr_event *event)
 	event->umask = fixed_events[slot - PCTR_FIXED] >> 8;
 }
 
-/* An event that any working PMU counts on any counter: kernel instructions. */
+/* An event that any working PMU counts. */
 void pctr_hw_test_event(struct pctr_event *event)
 {
-	*event = (struct pctr_event){ .code = 0xc0, .flags = PCTR_OS };
+	*event = pctr_family->test_event;
+}
+
+u64 pctr_hw_raw_config(const struct pctr_event *event)
+{
+	return event->flags & PCTR_CPU_CLOCK ? 0 : pctr_family->raw_config(event);
 }
 
 static const struct pctr_rule *find_rule(const struct pctr_pmu *pmu,
@@ -102,7 +129,7 @@ static unsigned long fixed_counters_for(const struct pctr_pmu *pmu,
 	unsigned int slot;
 
 	if (event->cmask || event->extra ||
-	    (event->flags & (PCTR_EDGE | PCTR_INV)))
+	    (event->flags & PCTR_QUALIFIERS))
 		return 0;
 	for_each_slot(slot, pmu->counters & ~PCTR_GENERAL_MASK)
 		if (fixed_events[slot - PCTR_FIXED] ==
@@ -130,6 +157,17 @@ int pctr_hw_check_fields(const struct pctr_pmu *pmu,
 		return pctr_refuse(why, -ERANGE,
 				   "umask has a limit of %u on this CPU",
 				   pmu->max_umask);
+	if (event->cmask > pmu->max_cmask)
+		return pctr_refuse(why, -ERANGE,
+				   "cmask has a limit of %u on this CPU",
+				   pmu->max_cmask);
+	if (event->flags & PCTR_QUALIFIERS & ~pmu->qualifiers)
+		return pctr_refuse(why, -EOPNOTSUPP, "this PMU (%s) has no such flag", pmu->name);
+	if (event->extra && !pmu->has_extra)
+		return pctr_refuse(why, -EOPNOTSUPP, "this PMU (%s) takes no extra=", pmu->name);
+	if (event->period && !pmu->interrupt_bit)
+		return pctr_refuse(why, -EOPNOTSUPP,
+				   "this PMU has no overflow interrupt, so it cannot sample");
 	return 0;
 }
 
@@ -153,7 +191,7 @@ int pctr_hw_needs(const struct pctr_pmu *pmu, const struct pctr_event *event,
 	if (event->extra)
 		needs->shared_only = "extra= needs a second MSR";
 	needs->counters |= fixed_counters_for(pmu, event);
-	err = pmu->family->refine(pmu, event, needs, why);
+	err = pmu->family->refine ? pmu->family->refine(pmu, event, needs, why) : 0;
 	if (err)
 		return err;
 

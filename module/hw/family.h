@@ -36,13 +36,54 @@ struct pctr_model {
 };
 
 struct pctr_family {
-	/* Applies what the rules cannot express. */
+	/* Optional. Applies what the rules cannot express. */
 	int (*refine)(const struct pctr_pmu *pmu,
 		      const struct pctr_event *event, struct pctr_needs *needs,
 		      struct pctr_why *why);
+	/* Optional. Whether a hypervisor is at work on this CPU. */
 	bool (*hosts_guests)(void);
+	/* Moves whenever the kernel runs, on every counter in @test_slots. */
+	struct pctr_event test_event;
+	unsigned long test_slots;
+
+	/* Perf's raw config for @event. */
+	u64 (*raw_config)(const struct pctr_event *event);
+	/* Fills in @reg, which has its slot. Its select must not be 0. */
+	void (*bind)(const struct pctr_pmu *pmu, const struct pctr_event *event,
+		     struct pctr_reg *reg);
+	/* Makes the registers say reg->select; 0 stops the counter. Any context. */
+	void (*write)(struct pctr_claim *claim, struct pctr_reg *reg);
+	/* Reads it back: 0 if the counter is stopped. Returns 0 or -EIO. */
+	int (*read)(const struct pctr_claim *claim, const struct pctr_reg *reg,
+		    u64 *select);
+	/* Optional. Clears the overflow flags that are not in a global register. */
+	void (*clear_overflows)(struct pctr_claim *claim, unsigned long slots);
+	/* Optional. Undoes what write() leaves on for the sake of other counters. */
+	void (*finish)(struct pctr_claim *claim);
 };
 
+/* selector.c: the layout that P6, K7 and all their successors share. */
+u64 pctr_selector_config(const struct pctr_event *event);
+void pctr_selector_bind(const struct pctr_pmu *pmu, const struct pctr_event *event,
+			struct pctr_reg *reg);
+void pctr_selector_write(struct pctr_claim *claim, struct pctr_reg *reg);
+int pctr_selector_read(const struct pctr_claim *claim, const struct pctr_reg *reg,
+		       u64 *select);
+int pctr_selector_keep_foreign(struct pctr_claim *claim);
+
+#define SELECTOR_FAMILY                                     \
+	.test_event = { .code = 0xc0, .flags = PCTR_OS },   \
+	.test_slots = PCTR_GENERAL_MASK,                    \
+	.raw_config = pctr_selector_config, .bind = pctr_selector_bind
+
+/* Every CPU of a machine is of one family. */
+extern const struct pctr_family *pctr_family;
+extern const struct pctr_family pctr_p5_family, pctr_p6_family, pctr_netburst_family;
+
+bool pctr_intel_hosts_guests(void);
+void pctr_p5_discover(struct pctr_pmu *pmu);
+void pctr_p6_discover(struct pctr_pmu *pmu);
+void pctr_netburst_discover(struct pctr_pmu *pmu);
 void pctr_intel_discover(struct pctr_pmu *pmu);
 void pctr_amd_discover(struct pctr_pmu *pmu);
 

@@ -16,10 +16,20 @@
 #define PCTR_GENERAL_MASK GENMASK(PCTR_FIXED - 1, 0)
 #define PCTR_FIXED_COUNTERS (PCTR_COUNTERS - PCTR_FIXED)
 #define PCTR_MODES (PCTR_USR | PCTR_OS)
+#define PCTR_NETBURST_FLAGS \
+	(PCTR_COMPARE | PCTR_CASCADE | PCTR_TAG | PCTR_ACTIVE | PCTR_REPLAY)
+/* The flags that are part of what an event means. */
+#define PCTR_QUALIFIERS (PCTR_EDGE | PCTR_INV | PCTR_CLOCKS | PCTR_NETBURST_FLAGS)
+
+/*
+ * "Parts" are what events compete for: a bit for each counter and, from bit 32,
+ * one for each register that NetBurst's counters share.
+ */
+#define PCTR_SHARED_PARTS GENMASK_ULL(63, 32)
 
 /* Visits each bit of a one-word mask, more cheaply than for_each_set_bit(). */
 #define for_each_slot(slot, mask)                                  \
-	for (unsigned long rest__ = (mask);                        \
+	for (unsigned long rest__ = (mask) & PCTR_ALL_SLOTS;                        \
 	     rest__ && ((slot) = __ffs(rest__), true); rest__ &= rest__ - 1)
 
 struct pctr_family;
@@ -38,26 +48,38 @@ struct pctr_pmu {
 	u64 max_period;
 	u32 min_period;
 	u32 select_msr, counter_msr, stride;
-	/* Counter 0 as the kernel's reservation bitmap knows it. */
-	u32 reserved_counter_msr;
+	/* The counters to reserve, and the first as the kernel's bitmap knows it. */
+	u32 reserved, reserved_counter_msr;
+	u64 interrupt_bit; /* of a selector; 0 if the PMU cannot interrupt */
+	u32 qualifiers; /* those of PCTR_QUALIFIERS that it has */
 	u32 control_msr, ack_msr; /* 0 without global registers */
 	u32 absent_events; /* CPUID's list of missing architectural events */
 	u16 max_code, max_umask;
+	u8 max_cmask;
 	u8 width;
 	u8 core_type; /* 0 unless the CPU is hybrid */
 	bool threaded; /* the core has a second hyper-thread */
+	u8 thread; /* NetBurst: which of the two this is */
+	bool cannot_idle; /* a task's counters must stop when it leaves */
+	bool no_user_rdpmc;
+	bool has_extra;
 	bool masks_lvt; /* delivering an interrupt masks LVTPC */
 	bool perf_misplaces; /* perf ignores which counters an event may use */
+	bool perf_loads_late; /* see PCTR_LOADS_LATE */
 	bool needs_scrub; /* see pctr_hw_scrub() */
 };
 
 /* What an event asks of a PMU. */
 struct pctr_needs {
 	const char *shared_only; /* why the direct driver cannot count it */
+	const char *direct_only; /* or why perf cannot */
 	unsigned long counters; /* those that count it correctly */
+	/* The shared parts that it takes: [1] on second_side, [0] elsewhere. */
+	u32 shared_parts[2], second_side;
 	u32 min_period;
 	u32 period_step; /* a power of two */
 	bool paired; /* it takes the next counter too */
+	bool whole_cpus; /* it cannot follow a task */
 	bool portable; /* it means the same on every core type */
 };
 
@@ -66,7 +88,10 @@ struct pctr_reg {
 	u64 select;
 	u32 counter_msr;
 	u32 rdpmc;
-	u32 pair_msr; /* the counter with the upper bits, or 0 */
+	/* Written after the counter: its pair, or on NetBurst itself again. */
+	u32 second_msr;
+	bool cascaded; /* NetBurst: its partner has overflowed */
+	u8 written; /* NetBurst: which other registers it has set */
 	u8 slot;
 };
 
@@ -77,7 +102,9 @@ struct pctr_claim {
 	unsigned long touched;
 	u64 found_control;
 	u32 found_lvt;
-	u8 fixed_control[PCTR_FIXED_COUNTERS];
+	/* Each counter's share of a control register that serves several. */
+	u16 control[PCTR_FIXED_COUNTERS];
+	struct pctr_reg *cascading[PCTR_FIXED];
 };
 
 void pctr_hw_discover(struct pctr_pmu *pmu);
@@ -88,6 +115,11 @@ int pctr_hw_needs(const struct pctr_pmu *pmu, const struct pctr_event *event,
 void pctr_hw_fixed_event(unsigned int slot, struct pctr_event *event);
 void pctr_hw_test_event(struct pctr_event *event);
 u64 pctr_hw_raw_config(const struct pctr_event *event);
+int pctr_hw_from_selector(u32 selector, unsigned int slot,
+			  struct pctr_event *event, bool *enabled,
+			  struct pctr_why *why);
+u32 pctr_hw_to_selector(const struct pctr_event *event, unsigned int slot,
+			bool enabled);
 bool pctr_hw_user_rdpmc(void);
 const char *pctr_hw_rival(const struct pctr_pmu *pmu);
 
@@ -99,36 +131,50 @@ void pctr_hw_unclaim(struct pctr_claim *claim);
 void pctr_hw_bind(const struct pctr_pmu *pmu, unsigned int slot,
 		  const struct pctr_event *event, bool paired,
 		  struct pctr_reg *reg);
-void pctr_hw_enable(struct pctr_claim *claim, const struct pctr_reg *reg);
+void pctr_hw_enable(struct pctr_claim *claim, struct pctr_reg *reg);
 void pctr_hw_disable(struct pctr_claim *claim, struct pctr_reg *reg);
 void pctr_hw_silence(struct pctr_claim *claim, struct pctr_reg *reg);
 bool pctr_hw_intact(const struct pctr_claim *claim, const struct pctr_reg *reg);
 u64 pctr_hw_origin(const struct pctr_pmu *pmu);
 void pctr_hw_scrub(struct pctr_claim *claim);
+void pctr_hw_clear_overflows(struct pctr_claim *claim, unsigned long slots);
 
 static inline bool pctr_is_fixed(unsigned int slot)
 {
 	return slot >= PCTR_FIXED;
 }
 
-static inline unsigned long pctr_slots_of(const struct pctr_needs *needs,
-					  unsigned int slot)
+/* The parts that an event takes on counter @slot. */
+static inline u64 pctr_parts_of(const struct pctr_needs *needs, unsigned int slot)
 {
-	return (needs->paired ? 3UL : 1UL) << slot;
+	return (needs->paired ? 3ULL : 1ULL) << slot |
+	       (u64)needs->shared_parts[needs->second_side >> slot & 1] << 32;
 }
 
+/* Marks an index that is really an MSR, for Pentiums without rdpmc. */
+#define PCTR_READ_BY_MSR BIT(29)
+
 /* Bits above the PMU's width are undefined. */
-static __always_inline u64 pctr_hw_read(u32 rdpmc_index)
+static __always_inline u64 pctr_hw_read(u32 index)
 {
-	return rdpmc(rdpmc_index);
+	u64 value;
+
+	if (!IS_ENABLED(CONFIG_X86_32) || !(index & PCTR_READ_BY_MSR))
+		return rdpmc(index);
+	rdmsrq(index & ~PCTR_READ_BY_MSR, value);
+	return value;
 }
 
 static __always_inline void pctr_hw_write(const struct pctr_reg *reg, u64 value)
 {
 	wrmsrq(reg->counter_msr, value);
-	/* A pair overflows only when its upper 16 bits do. */
-	if (unlikely(reg->pair_msr))
-		wrmsrq(reg->pair_msr, 0xffff);
+	/*
+	 * NetBurst may drop a single write to a running counter. A pair
+	 * overflows only when its upper 16 bits do.
+	 */
+	if (unlikely(reg->second_msr))
+		wrmsrq(reg->second_msr,
+		       reg->second_msr == reg->counter_msr ? value : 0xffff);
 }
 
 /* Fixed counters start at bit 32 of the global registers. */
@@ -138,14 +184,18 @@ static __always_inline u64 pctr_hw_global_bits(unsigned long slots)
 }
 
 /*
- * Lets @slots interrupt again. The status goes first: Haswell and later raise
- * a spurious NMI if LVTPC is unmasked while it is set.
+ * Lets @slots interrupt again. The status goes first: NetBurst, and Haswell and
+ * later, raise a spurious NMI if LVTPC is unmasked while it is set.
  */
-static __always_inline void pctr_hw_ack(const struct pctr_pmu *pmu,
+static __always_inline void pctr_hw_ack(struct pctr_claim *claim,
 					unsigned long slots)
 {
-	if (pmu->ack_msr)
+	const struct pctr_pmu *pmu = claim->pmu;
+
+	if (likely(pmu->ack_msr))
 		wrmsrq(pmu->ack_msr, pctr_hw_global_bits(slots));
+	else if (pmu->masks_lvt)
+		pctr_hw_clear_overflows(claim, slots);
 	if (pmu->masks_lvt)
 		apic->write(APIC_LVTPC, APIC_DM_NMI);
 }

@@ -180,14 +180,17 @@ static int intel_refine(const struct pctr_pmu *pmu,
 	return 0;
 }
 
-static bool intel_hosts_guests(void)
+bool pctr_intel_hosts_guests(void)
 {
 	return __read_cr4() & X86_CR4_VMXE;
 }
 
 static const struct pctr_family intel_family = {
 	.refine = intel_refine,
-	.hosts_guests = intel_hosts_guests,
+	.hosts_guests = pctr_intel_hosts_guests,
+	SELECTOR_FAMILY,
+	.write = pctr_selector_write,
+	.read = pctr_selector_read,
 };
 
 static const struct pctr_model *find_model(u8 core_type)
@@ -283,7 +286,7 @@ void pctr_intel_discover(struct pctr_pmu *pmu)
 
 	pmu->counters = find_counters(pmu, quirks);
 	pmu->width = perfmon.split.bit_width;
-	pmu->max_code = 0xff;
+	pmu->has_extra = true;
 	pmu->absent_events = cpuid_ebx(LEAF_PERFMON) |
 			     ~low_bits(perfmon.split.mask_length);
 	pmu->threaded = boot_cpu_data.cpuid_level < LEAF_TOPOLOGY ||
@@ -292,7 +295,6 @@ void pctr_intel_discover(struct pctr_pmu *pmu)
 	pmu->select_msr = MSR_ARCH_PERFMON_EVENTSEL0;
 	pmu->reserved_counter_msr = MSR_ARCH_PERFMON_PERFCTR0;
 	pmu->counter_msr = MSR_IA32_PMC0;
-	pmu->stride = 1;
 	pmu->control_msr = MSR_CORE_PERF_GLOBAL_CTRL;
 	pmu->ack_msr = MSR_CORE_PERF_GLOBAL_OVF_CTRL;
 	pmu->masks_lvt = true;

@@ -139,6 +139,10 @@ int main(int argc, char **argv)
 
 	for (size_t i = !has_direct(); i < ARRAY_SIZE(drivers); i++) {
 		test_driver = drivers[i];
+		load_module("");
+		/* Linux has no perf driver for the Pentium. */
+		if (1 << i == SHARED && !strcmp(get("cpu0/pmu"), "p5"))
+			continue;
 		for (const struct test *test = tests; test; test = test->next)
 			if ((test->setup & 1 << i) && is_wanted(test, argv + 1))
 				run(test, log);

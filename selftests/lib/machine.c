@@ -152,18 +152,24 @@ void join(pid_t child)
 	EQUAL(status, 0);
 }
 
+#ifdef __x86_64__
+#define ENTER "push %rbp; mov %rsp, %rbp; mov %rdi, %rax; shr $2, %rax\n"
+#define DECREMENT "dec %rax\n"
+#else
+#define ENTER "push %ebp; mov %esp, %ebp; mov 8(%ebp), %eax; mov 12(%ebp), %edx; shrd $2, %edx, %eax\n"
+#define DECREMENT "dec %eax\n"
+#endif
+
 /* clang-format off */
 __asm__(".text\n"
 	".globl spin, spin_end\n"
 	".type spin, @function\n"
-	"spin:	push %rbp\n"
-	"	mov %rsp, %rbp\n"
-	"	shr $2, %rdi\n"
+	"spin:	" ENTER
 	"1:	nop\n"
 	"	nop\n"
-	"	dec %rdi\n"
+	"	" DECREMENT
 	"	jnz 1b\n"
-	"	pop %rbp\n"
+	"	leave\n"
 	"	ret\n"
 	"spin_end:\n"
 	".size spin, . - spin\n");
@@ -186,9 +192,20 @@ bool is_intel(void)
 	return __builtin_cpu_is("intel");
 }
 
+bool has_fixed_counters(void)
+{
+	return !access("/sys/class/pctr/cpu0/fixed0", F_OK);
+}
+
+bool is_kernel_address(uint64_t address)
+{
+	return address > UINT32_MAX ? address >> 63 : sizeof(long) == 4 && address >= 0xc0000000 &&
+		!strstr(get("/proc/sys/kernel/arch"), "64");
+}
+
 unsigned int cycles_event(void)
 {
-	return is_intel() ? 0x3c : 0x76;
+	return chip_is("p6") ? 0x79 : is_intel() ? 0x3c : 0x76;
 }
 
 unsigned int branches_event(void)

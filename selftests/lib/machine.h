@@ -41,6 +41,8 @@ extern const char spin_end[];
 void spin_in_kernel(unsigned int ms);
 
 bool is_intel(void);
+bool has_fixed_counters(void);
+bool is_kernel_address(uint64_t address);
 unsigned int cycles_event(void);
 unsigned int branches_event(void);
 

@@ -71,10 +71,10 @@ struct counters counters_of(const char *dir, const char *prefix)
 {
 	struct counters counters = { 0 };
 
-	for (unsigned int i = 0; i < 24; i++) {
+	for (unsigned int i = 0; i < PCTR_COUNTERS; i++) {
 		char *name = counters.name[counters.count];
 
-		sprintf(name, "%s%u", i < 16 ? "ctr" : "fixed", i % 16);
+		sprintf(name, "%s%u", i < PCTR_FIXED ? "ctr" : "fixed", i % PCTR_FIXED);
 		if (!strncmp(name, prefix, strlen(prefix)) &&
 		    !access(text("/sys/class/pctr/%s/%s", dir, name), F_OK))
 			counters.count++;

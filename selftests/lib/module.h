@@ -3,6 +3,8 @@
 #ifndef SELFTESTS_MODULE_H
 #define SELFTESTS_MODULE_H
 
+#include <linux/pctr.h>
+
 #include "machine.h"
 
 #define PARAMETERS "/sys/module/pctr/parameters/"
@@ -41,7 +43,7 @@ bool has_direct(void);
 
 struct counters {
 	unsigned int count;
-	char name[24][8];
+	char name[PCTR_COUNTERS + 1][8];
 };
 
 /* The counters in "cpu0" or "all" whose names start with @prefix. */

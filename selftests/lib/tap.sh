@@ -5,13 +5,13 @@ checks=0 failures=0
 echo 'TAP version 13'
 
 check() {
-	name=$1 checks=$((checks + 1))
+	check_name=$1 checks=$((checks + 1))
 	shift
 	if output=$("$@" 2>&1); then
-		echo "ok $checks $name"
+		echo "ok $checks $check_name"
 	else
 		echo "$output" | sed 's/^/# /'
-		echo "not ok $checks $name"
+		echo "not ok $checks $check_name"
 		failures=$((failures + 1))
 	fi
 }

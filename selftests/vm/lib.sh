@@ -52,16 +52,18 @@ mirror() {
 		die "apt knows no \"$1\" archive; run apt-get update, or set $2"
 }
 
+# open_suite SUITE [ARCHITECTURE]
 # Sets $apt to options that make apt see one suite and an empty machine.
 open_suite() {
-	local suite=$1 state=$cache/apt/$1 main security
-	local key='[arch=amd64 signed-by=/usr/share/keyrings/debian-archive-keyring.gpg]'
+	local suite=$1 arch=${2:-amd64} main security
+	local state=$cache/apt/$suite-$arch
+	local key="[arch=$arch signed-by=/usr/share/keyrings/debian-archive-keyring.gpg]"
 
 	need debian-archive-keyring
 	main=${DEBIAN_MIRROR:-$(mirror Debian DEBIAN_MIRROR)}
 	security=${DEBIAN_SECURITY_MIRROR:-$(mirror Debian-Security DEBIAN_SECURITY_MIRROR)}
 	mkdir -p "$state"/{lists,archives}/partial
-	lock "apt-$suite"
+	lock "apt-$suite-$arch"
 	{
 		echo "deb $key $main ${suite%-backports} main"
 		echo "deb $key $security ${suite%-backports}-security main"
@@ -72,7 +74,8 @@ open_suite() {
 	} >"$state/sources.list"
 	apt=(-o "Dir::Etc::SourceList=$state/sources.list" -o Dir::Etc::SourceParts=/dev/null
 		-o "Dir::State::Lists=$state/lists" -o Dir::State::status=/dev/null
-		-o "Dir::Cache=$state" -o Debug::NoLocking=1 -o APT::Install-Recommends=0)
+		-o "Dir::Cache=$state" -o Debug::NoLocking=1 -o APT::Install-Recommends=0
+		-o "APT::Architecture=$arch" -o "APT::Architectures=$arch")
 	[[ $suite != *-backports ]] || apt+=(-t "$suite")
 	quietly apt-get "${apt[@]}" update
 }
@@ -80,6 +83,13 @@ open_suite() {
 # Debian counts these as essential, so no package depends on them.
 # shellcheck disable=SC2034
 base_tools=(bash dash coreutils diffutils findutils grep gzip mawk sed tar util-linux xz-utils)
+
+# What building tools/ takes, and what the guest runs besides.
+# shellcheck disable=SC2034
+build_packages=(gcc make libc6-dev pkgconf libpfm4-dev libjansson-dev libglib2.0-dev libdw-dev
+	libiberty-dev libncurses-dev)
+# shellcheck disable=SC2034
+guest_packages=(busybox-static linux-perf libpfm4 ncurses-base)
 
 # Unpacks packages and all that they depend on into a directory.
 unpack() {
@@ -93,6 +103,7 @@ unpack() {
 		'dpkg-deb --fsys-tarfile "$2" | tar -x --keep-directory-symlink -C "$1"' sh "$root"
 	rm -r "$debs"
 	ln -sf mawk "$root/usr/bin/awk"
+	ln -sf gcc "$root/usr/bin/cc"
 }
 
 # Runs a command among a kernel's own headers and compiler; see fetch-kernel.

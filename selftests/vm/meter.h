@@ -15,6 +15,9 @@ enum meter_gauge {
 	METER_PMU_OPERATIONS, /* rdmsr, wrmsr, rdpmc and LVTPC writes */
 	METER_OVERFLOWS, /* those of counters that asked for an interrupt */
 	METER_REFUSED_MSRS, /* PMU accesses that raised #GP */
+	/* These two are of all CPUs together. */
+	METER_MACHINE_INSTRUCTIONS,
+	METER_MACHINE_PMU_OPERATIONS,
 	METER_GAUGES
 };
 
@@ -36,6 +39,7 @@ enum machine_fault {
  * after METER_WRAP_INSTRUCTIONS.
  */
 #define METER_FAST_EVENT 0x9e
+#define METER_FAST_P5_EVENT 0x26 /* and on NetBurst, x87_assist */
 #define METER_WRAP_INSTRUCTIONS (1 << 24)
 
 #endif

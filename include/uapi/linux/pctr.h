@@ -11,8 +11,8 @@
 #include <linux/types.h>
 
 /* Counter N is ctrN; counter PCTR_FIXED + N is fixedN. */
-#define PCTR_FIXED 16
-#define PCTR_COUNTERS 24
+#define PCTR_FIXED 20
+#define PCTR_COUNTERS 28
 
 /* With neither PCTR_USR nor PCTR_OS, an event counts in both modes. */
 #define PCTR_USR 0x01
@@ -124,6 +124,11 @@ struct pctr_lost {
 #define PCTR_OPEN_INHERIT 0x2
 /* Each task starts to count at its next exec; PCTR_IOC_START is not needed. */
 #define PCTR_OPEN_ON_EXEC 0x4
+/*
+ * A set of no events, whose page only lets the process use rdpmc on the
+ * counters in sysfs. It insists on the direct driver, where ctrN is counter N.
+ */
+#define PCTR_OPEN_RDPMC 0x8
 
 /* For pctr_open.pid. */
 #define PCTR_THIS_THREAD 0
@@ -265,5 +270,38 @@ struct pctr_error {
  * counts the event already, or else a free one.
  */
 #define PCTR_IOC_APPLY _IOW('c', 0x49, struct pctr_states)
+
+/*
+ * OpenBSD's interface, which needs CAP_PERFMON and no set. PCIOCSn takes a
+ * selector for all/ctrn, and 0 turns it off. PCIOCRD reads the calling CPU.
+ */
+
+#define PCTR_NUM 4
+
+struct pctrst {
+	__u32 pctr_fn[PCTR_NUM];
+	__aligned_u64 pctr_tsc;
+	__aligned_u64 pctr_hwc[PCTR_NUM];
+};
+
+/* A selector is the event number, ORed with these. */
+#define PCTR_UM_SHIFT 8
+#define PCTR_U (1 << 16)
+#define PCTR_K (1 << 17)
+#define PCTR_E (1 << 18)
+#define PCTR_EN (1 << 22)
+#define PCTR_I (1 << 23)
+#define PCTR_CM_SHIFT 24
+
+/* On the Pentium, with these instead. */
+#define P5CTR_K (1 << 6)
+#define P5CTR_U (1 << 7)
+#define P5CTR_C (1 << 8)
+
+#define PCIOCRD _IOR('c', 1, struct pctrst)
+#define PCIOCS0 _IOW('c', 8, __u32)
+#define PCIOCS1 _IOW('c', 9, __u32)
+#define PCIOCS2 _IOW('c', 10, __u32)
+#define PCIOCS3 _IOW('c', 11, __u32)
 
 #endif /* _UAPI_LINUX_PCTR_H */

@@ -32,9 +32,9 @@ static enum access counter_msr(struct pmu *pmu, int index, bool is_select,
 	if (!(pmu->chip->general >> index & 1))
 		return REFUSED;
 	if (is_select)
-		return pmu_register(&counter->select, SELECT_VALID, write,
+		return pmu_register(&counter->select, pmu->chip->family < 0x10 ? (uint32_t)SELECT_VALID : SELECT_VALID, write,
 				    value);
-	return pmu_register(&counter->value, pmu_width_mask(pmu), write, value);
+	return pmu_register(counter->value, pmu_width_mask(pmu), write, value);
 }
 
 static enum access amd_msr(struct pmu *pmu, uint32_t msr, bool write,

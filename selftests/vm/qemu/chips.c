@@ -2,6 +2,10 @@
 /* The processors that the test machine can be. */
 #include "pmu.h"
 
+static const struct restriction p6_rules[] = {
+	{ 0x10, 0x10, 0x1 }, { 0x11, 0x13, 0x2 }, { 0x14, 0x14, 0x1 }, { 0xc1, 0xc1, 0x1 }, {}
+};
+
 static const struct restriction core2_rules[] = {
 	{ 0x10, 0x10, 0x1 }, { 0x11, 0x13, 0x2 }, { 0x14, 0x14, 0x1 },
 	{ 0x18, 0x18, 0x1 }, { 0x19, 0x19, 0x2 }, { 0xa1, 0xa1, 0x1 },
@@ -37,6 +41,11 @@ static const struct chip gracemont = {
 static const struct chip chips[] = {
 	/* name, vendor, family, model, version, width, general, fixed, quirks */
 	{ "none",	&pmu_intel,    6, 0x5e, 0, 48, 0x00, 0x00 },
+	{ "p5",		&pmu_p5,       5, 0x02, 0, 40, 0x03, 0x00 },
+	{ "p5-mmx",	&pmu_p5,       5, 0x04, 0, 40, 0x03, 0x00 },
+	{ "p6",		&pmu_p6,       6, 0x08, 0, 40, 0x03, 0x00, 0, p6_rules },
+	{ "netburst",	&pmu_netburst, 15, 0x04, 0, 40, 0x3ffff, 0x00,
+	  LEVEL_INTERRUPT | UNFLAGGED_OVERFLOWS },
 	{ "core2",	&pmu_intel,    6, 0x17, 2, 40, 0x03, 0x07, 0,
 	  core2_rules },
 	{ "nehalem",	&pmu_intel,    6, 0x1a, 3, 48, 0x0f, 0x07, STALE_EVENTS,
@@ -54,6 +63,8 @@ static const struct chip chips[] = {
 	{ "perfmon6",	&pmu_intel,    6, 0xfe, 6, 48, 0x6f, 0x77,
 	  FULL_WIDTH_WRITES | LEAF_23 },
 	{ "amd-none",	&pmu_amd,   0x10, 0x02, 0, 48, 0x00, 0x00 },
+	{ "k7",		&pmu_amd,      6, 0x06, 1, 48, 0x0f, 0x00 },
+	{ "k8",		&pmu_amd,   0x0f, 0x05, 1, 48, 0x0f, 0x00 },
 	{ "k10",	&pmu_amd,   0x10, 0x02, 1, 48, 0x0f, 0x00 },
 	{ "bulldozer",	&pmu_amd,   0x15, 0x01, 1, 48, 0x3f, 0x00, CORE_COUNTERS,
 	  bulldozer_rules },

@@ -77,7 +77,7 @@ static enum access counter_msr(struct pmu *pmu, int index, bool write,
 {
 	if (index >= PMU_COUNTERS || !(global_bits(pmu) >> index & 1))
 		return REFUSED;
-	return pmu_register(&pmu->counter[index].value, pmu_width_mask(pmu),
+	return pmu_register(pmu->counter[index].value, pmu_width_mask(pmu),
 			    write, value);
 }
 

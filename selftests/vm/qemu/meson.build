@@ -1,2 +1,2 @@
 # SPDX-License-Identifier: GPL-2.0
-i386_ss.add(files('amd.c', 'chips.c', 'int3.c', 'intel.c', 'pmu.c'))
+i386_ss.add(files('amd.c', 'chips.c', 'int3.c', 'intel.c', 'netburst.c', 'pentium.c', 'pmu.c'))

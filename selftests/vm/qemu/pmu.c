@@ -133,11 +133,12 @@ static void overflow(struct pmu *pmu, int index)
 	struct counter *counter = &pmu->counter[index];
 
 	if (counter->merged) {
-		counter[1].value = (counter[1].value + 1) & 0xffff;
-		if (counter[1].value)
+		*counter[1].value = (*counter[1].value + 1) & 0xffff;
+		if (*counter[1].value)
 			return;
 	}
-	pmu->global_status |= BIT_ULL(index);
+	if (!(pmu->chip->quirks & UNFLAGGED_OVERFLOWS) || pmu->gauge[METER_OVERFLOWS] % 4 != 3)
+		pmu->global_status |= BIT_ULL(index);
 	if (!counter->interrupts)
 		return;
 	pmu->gauge[METER_OVERFLOWS]++;
@@ -157,18 +158,22 @@ static uint64_t events_at(const struct rate *rate, const struct pmu_tally *at)
 static void advance(struct pmu *pmu, bool halting)
 {
 	const struct pmu_tally *tally = pmu->env->pmu.tally;
+	uint64_t status = pmu->global_status;
 	bool due = false;
 
 	for_each_counter(i, all_counters(pmu)) {
 		struct counter *counter = &pmu->counter[i];
+		uint64_t events = 0;
 
 		for (int m = 0; m < PMU_MODES && !fault(FAULT_FROZEN); m++)
-			counter->value +=
+			events +=
 				events_at(&counter->rate[m], &tally[m]) -
 				events_at(&counter->rate[m], &pmu->seen[m]);
-		if (counter->value > pmu_width_mask(pmu))
+		/* A counter that stands still here may be a sibling's. */
+		if (events && *counter->value + events > pmu_width_mask(pmu))
 			overflow(pmu, i);
-		counter->value &= pmu_width_mask(pmu);
+		if (events)
+			*counter->value = (*counter->value + events) & pmu_width_mask(pmu);
 
 		if (pmu->in_flight[i] &&
 		    (halting || pmu->in_flight[i] <= instructions(pmu))) {
@@ -177,6 +182,9 @@ static void advance(struct pmu *pmu, bool halting)
 		}
 	}
 	memcpy(pmu->seen, tally, sizeof(pmu->seen));
+	/* On NetBurst an overflow can start another counter. */
+	if (pmu->global_status != status)
+		pmu->chip->vendor->decode(pmu);
 	if (due)
 		deliver(pmu);
 }
@@ -189,7 +197,7 @@ static void set_deadlines(struct pmu *pmu)
 
 		for_each_counter(i, all_counters(pmu)) {
 			const struct counter *counter = &pmu->counter[i];
-			uint64_t room = pmu_width_mask(pmu) - counter->value;
+			uint64_t room = pmu_width_mask(pmu) - *counter->value;
 			uint64_t most = counter->rate[mode].instructions +
 					counter->rate[mode].branches;
 
@@ -263,8 +271,8 @@ void pmu_rdpmc(CPUX86State *env, uintptr_t retaddr)
 	advance(pmu, false);
 	pmu->gauge[METER_PMU_OPERATIONS]++;
 	counter = &pmu->counter[index];
-	return_value(env, counter->value | (counter->merged ?
-						    counter[1].value << 48 :
+	return_value(env, *counter->value | (counter->merged ?
+						    *counter[1].value << 48 :
 						    0));
 }
 
@@ -283,7 +291,19 @@ void pmu_lvt_written(CPUX86State *env)
 
 static uint64_t read_gauge(struct pmu *pmu, uint32_t gauge)
 {
+	uint64_t sum = 0;
+	CPUState *cpu;
+
 	advance(pmu, false);
+	if (gauge == METER_MACHINE_INSTRUCTIONS || gauge == METER_MACHINE_PMU_OPERATIONS) {
+		CPU_FOREACH(cpu) {
+			const struct pmu *other = X86_CPU(cpu)->env.pmu.state;
+
+			sum += gauge == METER_MACHINE_INSTRUCTIONS ? instructions(other) :
+								     other->gauge[METER_PMU_OPERATIONS];
+		}
+		return sum;
+	}
 	if (gauge == METER_INSTRUCTIONS)
 		return instructions(pmu);
 	if (gauge == METER_USER_INSTRUCTIONS)
@@ -325,7 +345,8 @@ void pmu_cpuid(CPUX86State *env, uint32_t *eax, uint32_t *ebx, uint32_t *ecx,
 		out.edx |= CPUID_APM_INVTSC;
 		break;
 	default:
-		pmu->chip->vendor->cpuid(pmu, leaf, subleaf, &out);
+		if (pmu->chip->vendor->cpuid)
+			pmu->chip->vendor->cpuid(pmu, leaf, subleaf, &out);
 	}
 	*eax = out.eax;
 	*ebx = out.ebx;
@@ -362,6 +383,9 @@ void pmu_reset(CPUX86State *env)
 	memset(&pmu->volatile_state, 0,
 	       sizeof(*pmu) - offsetof(struct pmu, volatile_state));
 	memcpy(pmu->seen, env->pmu.tally, sizeof(pmu->seen));
-	pmu->chip->vendor->reset(pmu);
+	for (int i = 0; i < PMU_COUNTERS; i++)
+		pmu->counter[i].value = &pmu->counter[i].own_value;
+	if (pmu->chip->vendor->reset)
+		pmu->chip->vendor->reset(pmu);
 	reprogram(pmu);
 }

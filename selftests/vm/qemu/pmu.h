@@ -47,6 +47,7 @@ enum quirk {
 	LEAF_23 = 1 << 4,
 	CORE_COUNTERS = 1 << 5, /* AMD's six, from 0xc0010200 */
 	MERGE_EVENT = 1 << 6,
+	UNFLAGGED_OVERFLOWS = 1 << 7, /* every fourth sets no status */
 };
 
 /* Events from @first to @last count only on @counters. */
@@ -67,7 +68,8 @@ struct chip {
 };
 
 struct counter {
-	uint64_t value, select;
+	uint64_t *value; /* own_value, unless a sibling shares it */
+	uint64_t own_value, select;
 	/* Derived from the registers by the vendor's decode(). */
 	struct rate rate[PMU_MODES];
 	bool interrupts;
@@ -101,6 +103,7 @@ struct cpuid {
 struct vendor {
 	const char *id;
 	bool masks_lvt;
+	/* These two are optional. */
 	void (*reset)(struct pmu *pmu);
 	void (*cpuid)(struct pmu *pmu, uint32_t leaf, uint32_t subleaf,
 		      struct cpuid *out);
@@ -111,7 +114,7 @@ struct vendor {
 	void (*decode)(struct pmu *pmu);
 };
 
-extern const struct vendor pmu_intel, pmu_amd;
+extern const struct vendor pmu_intel, pmu_amd, pmu_p5, pmu_p6, pmu_netburst;
 
 const struct chip *pmu_find_chip(const char *name);
 uint64_t pmu_width_mask(const struct pmu *pmu);

@@ -1,0 +1,74 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Pentium Pro to Pentium M. The first selector's enable bit is that of both
+ * counters, so it stays on, and a counter stops by counting in no mode.
+ */
+#include <asm/perf_event.h>
+
+#include "hw/family.h"
+
+#define SELECT_EN ARCH_PERFMON_EVENTSEL_ENABLE
+#define SELECT_MODES (ARCH_PERFMON_EVENTSEL_USR | ARCH_PERFMON_EVENTSEL_OS)
+#define PENTIUM_PRO 1
+
+static const struct pctr_rule p6_rules[] = {
+	ON(0x10, 0x1), ON_RANGE(0x11, 0x13, 0x2), ON(0x14, 0x1), ON(0xc1, 0x1), {}
+};
+
+static const struct pctr_model p6 = { p6_rules };
+
+/* The test of the PMU has set the enable bit before anything else runs. */
+static void p6_write(struct pctr_claim *claim, struct pctr_reg *reg)
+{
+	u64 select = READ_ONCE(reg->select);
+
+	claim->control[reg->slot] = !!select;
+	wrmsrq(MSR_P6_EVNTSEL0 + reg->slot, reg->slot ? select & ~SELECT_EN : select | SELECT_EN);
+}
+
+static int p6_read(const struct pctr_claim *claim, const struct pctr_reg *reg, u64 *select)
+{
+	u64 first;
+
+	if (rdmsrq_safe(MSR_P6_EVNTSEL0, &first) || rdmsrq_safe(MSR_P6_EVNTSEL0 + reg->slot, select))
+		return -EIO;
+	if ((first & SELECT_EN) && (claim->control[reg->slot] || (*select & SELECT_MODES)))
+		*select |= SELECT_EN;
+	else
+		*select = 0;
+	return 0;
+}
+
+static void p6_finish(struct pctr_claim *claim)
+{
+	if (claim->usable == claim->pmu->counters)
+		wrmsrq(MSR_P6_EVNTSEL0, 0);
+}
+
+const struct pctr_family pctr_p6_family = {
+	SELECTOR_FAMILY,
+	.write = p6_write,
+	.read = p6_read,
+	.finish = p6_finish,
+};
+
+void pctr_p6_discover(struct pctr_pmu *pmu)
+{
+	u64 select;
+
+	if (rdmsrq_safe(MSR_P6_EVNTSEL0, &select))
+		return;
+	pmu->family = &pctr_p6_family;
+	pmu->model = &p6;
+	pmu->name = "p6";
+	pmu->counters = 0x3;
+	pmu->width = 40;
+	/* A write takes 32 bits and extends the sign. */
+	pmu->max_period = S32_MAX;
+	pmu->select_msr = MSR_P6_EVNTSEL0;
+	pmu->counter_msr = MSR_P6_PERFCTR0;
+	/* The Pentium M does; unmasking does the others no harm. */
+	pmu->masks_lvt = true;
+	/* Erratum 26: rdpmc in user mode can hang the early Pentium Pro. */
+	pmu->no_user_rdpmc = boot_cpu_data.x86_model == PENTIUM_PRO && boot_cpu_data.x86_stepping < 9;
+}

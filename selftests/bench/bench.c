@@ -1,0 +1,114 @@
+// SPDX-License-Identifier: GPL-2.0
+/* usage: bench [samples | reads | switches | cpus | commands]... */
+#include <x86intrin.h>
+
+#include "bench.h"
+
+const char *driver;
+
+static bool emulated;
+
+struct cost read_cost(void)
+{
+	if (!emulated)
+		return (struct cost){ (double)__rdtsc(), 0 };
+	return (struct cost){ (double)meter(METER_MACHINE_INSTRUCTIONS), (double)meter(METER_MACHINE_PMU_OPERATIONS) };
+}
+
+struct cost scaled_difference(struct cost more, struct cost less, double divisor)
+{
+	return (struct cost){ (more.work - less.work) / divisor, (more.operations - less.operations) / divisor };
+}
+
+struct cost quieter(struct cost a, struct cost b)
+{
+	return a.work < b.work ? a : b;
+}
+
+void report(const char *name, struct cost ours, struct cost perfs, struct cost floor)
+{
+	printf("row\t%s\t%s\t%.0f\t%.1f\t%.0f\t%.1f\t%.0f\n", driver, name, ours.work, ours.operations, perfs.work,
+	       perfs.operations, floor.work);
+}
+
+void settle(void)
+{
+	reset_module();
+	PUT(PARAMETERS "driver", driver);
+	/* Perf keeps its hook in the scheduler for a second after its last event. */
+	sleep_ms(1500);
+}
+
+int open_perf_event(int index, pid_t pid, int cpu, int group, bool inherit)
+{
+	static const uint64_t configs[] = { PERF_COUNT_HW_INSTRUCTIONS, PERF_COUNT_HW_CPU_CYCLES,
+					    PERF_COUNT_HW_BRANCH_INSTRUCTIONS, PERF_COUNT_HW_BRANCH_MISSES };
+	struct perf_event_attr attr = { .type = PERF_TYPE_HARDWARE,
+					.config = configs[index],
+					.exclude_kernel = 1,
+					.inherit = inherit,
+					.read_format = strcmp(driver, "direct") ? 0 : PERF_FORMAT_GROUP };
+	int fd = perf_open(&attr, pid, cpu, group);
+
+	CHECK(fd >= 0);
+	return fd;
+}
+
+struct perf_events open_perf(int count, pid_t pid, int cpu, bool inherit)
+{
+	struct perf_events events = { .count = count, .grouped = !strcmp(driver, "direct") };
+
+	for (int i = 0; i < count; i++)
+		events.fd[i] = open_perf_event(i, pid, cpu, i && events.grouped ? events.fd[0] : -1, inherit);
+	return events;
+}
+
+void read_perf(const struct perf_events *events)
+{
+	uint64_t values[5];
+
+	for (int i = events->grouped ? 1 : events->count; i--;)
+		CHECK(read(events->fd[i], values, sizeof(values)) > 0);
+}
+
+void close_perf(struct perf_events *events)
+{
+	while (events->count)
+		close(events->fd[--events->count]);
+}
+
+int main(int argc, char **argv)
+{
+	static const char *const drivers[] = { "direct", "shared" };
+	static const struct {
+		const char *name;
+		void (*run)(void);
+	} parts[] = { { "samples", bench_samples }, { "reads", bench_reads },	    { "switches", bench_switches },
+		      { "cpus", bench_all_cpus },   { "commands", bench_commands } };
+	bool watchdog = has_watchdog();
+
+	setlinebuf(stdout);
+	emulated = is_emulated();
+	pin(0);
+	set_watchdog(false);
+	/* The kernel's default, which the test machine turns off. */
+	if (emulated)
+		PUT("/proc/sys/kernel/perf_cpu_time_max_percent", "25");
+
+	for (size_t d = 0; d < ARRAY_SIZE(drivers); d++) {
+		driver = drivers[d];
+		for (size_t p = 0; p < ARRAY_SIZE(parts); p++) {
+			bool wanted = argc == 1;
+
+			for (int i = 1; i < argc; i++)
+				wanted |= !strcmp(argv[i], parts[p].name);
+			if (!wanted)
+				continue;
+			settle();
+			parts[p].run();
+		}
+	}
+	reset_module();
+	set_watchdog(watchdog);
+	return 0;
+}
