@@ -15,10 +15,10 @@ struct batch {
 
 static struct pctr_slot slot_of(const struct pctr_state *state)
 {
-	return (struct pctr_slot){
-		state->cpu == PCTR_EVERY_CPU ? PCTR_ALL_CPUS : state->cpu,
-		state->counter
-	};
+	return (struct pctr_slot){ state->cpu == PCTR_EVERY_CPU ?
+					   PCTR_ALL_CPUS :
+					   state->cpu,
+				   state->counter };
 }
 
 static struct pctr_settings settings_of(const struct pctr_state *state)
@@ -31,15 +31,19 @@ static struct pctr_settings settings_of(const struct pctr_state *state)
 
 static int check_form(struct pctr_state *state, struct pctr_why *why)
 {
-	bool any = state->counter == PCTR_ANY_COUNTER && (state->state & PCTR_STATE_ON);
+	bool any = state->counter == PCTR_ANY_COUNTER &&
+		   (state->state & PCTR_STATE_ON);
 
 	if (state->cpu != PCTR_EVERY_CPU &&
-	    (state->cpu >= nr_cpu_ids || !cpumask_test_cpu(state->cpu, &pctr_known_cpus)))
-		return pctr_refuse(why, -ENODEV, "cpu%u has never been online", state->cpu);
+	    (state->cpu >= nr_cpu_ids ||
+	     !cpumask_test_cpu(state->cpu, &pctr_known_cpus)))
+		return pctr_refuse(why, -ENODEV, "cpu%u has never been online",
+				   state->cpu);
 	if ((state->counter >= PCTR_COUNTERS && !any) ||
 	    (state->event.flags & ~PCTR_SLOT_FLAGS) ||
 	    (state->state & ~(PCTR_STATE_ON | PCTR_STATE_PAUSED)))
-		return pctr_refuse(why, -EINVAL, "unknown counter, flags or state");
+		return pctr_refuse(why, -EINVAL,
+				   "unknown counter, flags or state");
 	if (!(state->event.flags & PCTR_MODES))
 		state->event.flags |= PCTR_MODES;
 	return 0;
@@ -57,11 +61,14 @@ static int stage(struct batch *batch, const struct pctr_state *state,
 
 	for_each_counter_of(counter, slot) {
 		if (batch->named[counter->cpu] & BIT(slot.index))
-			return pctr_refuse(why, -EINVAL, "cpu%u/%s is given two events",
-					   counter->cpu, pctr_slot_name(slot.index).text);
+			return pctr_refuse(why, -EINVAL,
+					   "cpu%u/%s is given two events",
+					   counter->cpu,
+					   pctr_slot_name(slot.index).text);
 		err = pctr_slot_check(slot, counter, &settings, why);
 		if (!err && settings.on)
-			err = pctr_hw_needs(&pctr_cpu(counter->cpu)->pmu, &state->event, &needs, why);
+			err = pctr_hw_needs(&pctr_cpu(counter->cpu)->pmu,
+					    &state->event, &needs, why);
 		if (err)
 			return err;
 		pctr_counter_stage(counter, settings);
@@ -75,8 +82,9 @@ struct options {
 	unsigned long free;
 };
 
-static int find_options(const struct batch *batch, const struct pctr_state *state,
-			struct options *options, struct pctr_why *why)
+static int find_options(const struct batch *batch,
+			const struct pctr_state *state, struct options *options,
+			struct pctr_why *why)
 {
 	struct pctr_needs needs;
 	unsigned int id, slot;
@@ -84,17 +92,21 @@ static int find_options(const struct batch *batch, const struct pctr_state *stat
 	*options = (struct options){ PCTR_ALL_SLOTS, PCTR_ALL_SLOTS };
 	for_each_cpu(id, pctr_slot_cpus(slot_of(state))) {
 		const struct pctr_cpu *cpu = pctr_cpu(id);
-		u64 free = ((cpu->pmu.counters & ~cpu->pmu.withheld) | PCTR_SHARED_PARTS) & ~batch->named[id];
+		u64 free = ((cpu->pmu.counters & ~cpu->pmu.withheld) |
+			    PCTR_SHARED_PARTS) &
+			   ~batch->named[id];
 		int err = pctr_hw_needs(&cpu->pmu, &state->event, &needs, why);
 
 		if (err)
 			return err;
 		options->same &= free;
 		for_each_slot(slot, cpu->pmu.counters) {
-			const struct pctr_counter *counter = &cpu->counter[slot];
+			const struct pctr_counter *counter =
+				&cpu->counter[slot];
 
 			if (counter->owner || !counter->now.on ||
-			    !pctr_same_meaning(&counter->now.event, &state->event))
+			    !pctr_same_meaning(&counter->now.event,
+					       &state->event))
 				options->same &= ~BIT(slot);
 			if (counter->owner || !batch->replace)
 				free &= ~pctr_counter_occupies(counter);
@@ -111,9 +123,11 @@ static int find_options(const struct batch *batch, const struct pctr_state *stat
  * Stages the entries for any counter: first, with @choices 0, those that keep
  * theirs; then those with the fewest to choose from.
  */
-static int place(struct batch *batch, unsigned int choices, struct pctr_why *why)
+static int place(struct batch *batch, unsigned int choices,
+		 struct pctr_why *why)
 {
-	for (struct pctr_state *state = batch->states; state < batch->states + batch->count; state++) {
+	for (struct pctr_state *state = batch->states;
+	     state < batch->states + batch->count; state++) {
 		struct options options;
 		unsigned long from;
 		int err;
@@ -125,7 +139,8 @@ static int place(struct batch *batch, unsigned int choices, struct pctr_why *why
 			return err;
 		from = choices ? options.free : options.same;
 		if (choices && !from)
-			return pctr_refuse(why, -ENOSPC, "no counter is free for event %#x",
+			return pctr_refuse(why, -ENOSPC,
+					   "no counter is free for event %#x",
 					   state->event.code);
 		if (!from || (choices && hweight_long(from) > choices))
 			continue;
@@ -144,18 +159,21 @@ static int stage_all(struct batch *batch, struct pctr_why *why)
 
 	for_each_counter(counter, &pctr_known_cpus, PCTR_ALL_SLOTS)
 		if (batch->replace && !counter->owner)
-			pctr_counter_stage(counter, pctr_settings_default(counter->slot));
+			pctr_counter_stage(
+				counter, pctr_settings_default(counter->slot));
 	for (u32 i = 0; i < batch->count && !err; i++) {
 		err = check_form(&batch->states[i], why);
 		if (!err && batch->states[i].counter != PCTR_ANY_COUNTER)
 			err = stage(batch, &batch->states[i], why);
 	}
-	for (unsigned int choices = 0; choices <= PCTR_COUNTERS && !err; choices++)
+	for (unsigned int choices = 0; choices <= PCTR_COUNTERS && !err;
+	     choices++)
 		err = place(batch, choices, why);
 	return err;
 }
 
-static int apply(struct batch *batch, enum pctr_driver_id driver, struct pctr_why *why)
+static int apply(struct batch *batch, enum pctr_driver_id driver,
+		 struct pctr_why *why)
 {
 	int err = driver ? pctr_driver_insist(driver, why) : 0;
 
@@ -172,7 +190,8 @@ static int apply(struct batch *batch, enum pctr_driver_id driver, struct pctr_wh
 
 	for (u32 i = 0; i < batch->count && !err; i++)
 		if (batch->states[i].cpu == PCTR_EVERY_CPU && !batch->dry_run)
-			pctr_slot_remember(batch->states[i].counter, settings_of(&batch->states[i]));
+			pctr_slot_remember(batch->states[i].counter,
+					   settings_of(&batch->states[i]));
 	return err;
 }
 

@@ -32,9 +32,9 @@ static int check_period(const struct pctr_pmu *pmu, u64 period, u32 min,
 				   "the period must be 0, or from %u to %llu",
 				   min, pmu->max_period);
 	if (period & (step - 1))
-		return pctr_refuse(why, -ERANGE,
-				   "this event's period must be a multiple of %u",
-				   step);
+		return pctr_refuse(
+			why, -ERANGE,
+			"this event's period must be a multiple of %u", step);
 	return 0;
 }
 
@@ -65,19 +65,22 @@ static int check_next(const struct pctr_counter *counter, bool *prefer_shared,
 
 	own.flags = event->flags & PCTR_MODES;
 	if (pctr_is_fixed(counter->slot) && !pctr_same_meaning(event, &own))
-		return pctr_refuse(why, -EOPNOTSUPP,
-				   "this counter counts only event %#x with umask %#x, and takes no cmask, edge, inv or extra",
-				   own.code, own.umask);
+		return pctr_refuse(
+			why, -EOPNOTSUPP,
+			"this counter counts only event %#x with umask %#x, and takes no cmask, edge, inv or extra",
+			own.code, own.umask);
 	if (!counter->next.on)
-		return pctr_hw_check_fields(pmu, event, why) ?: check_period(pmu, event->period, pmu->min_period, 1,
-				    why);
+		return pctr_hw_check_fields(pmu, event, why) ?:
+			       check_period(pmu, event->period, pmu->min_period,
+					    1, why);
 
 	err = pctr_check_event(pmu, event, &needs, why);
 	if (err)
 		return err;
 	if (!pctr_is_fixed(counter->slot) &&
 	    !(needs.counters & PCTR_GENERAL_MASK))
-		return pctr_refuse(why, -EOPNOTSUPP, "only %s counts this event",
+		return pctr_refuse(why, -EOPNOTSUPP,
+				   "only %s counts this event",
 				   pctr_slot_name(__ffs(needs.counters)).text);
 	*prefer_shared |= !!needs.shared_only;
 	return 0;

@@ -77,7 +77,8 @@ static inline u64 pctr_counter_occupies(const struct pctr_counter *counter)
 
 	if (counter->now.on)
 		return pctr_parts_of(&counter->needs, counter->slot);
-	return pctr_same_settings(&counter->now, &unused) ? 0 : BIT(counter->slot);
+	return pctr_same_settings(&counter->now, &unused) ? 0 :
+							    BIT(counter->slot);
 }
 
 void pctr_counter_init(struct pctr_counter *counter, unsigned int cpu,

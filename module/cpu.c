@@ -51,7 +51,8 @@ const struct cpumask *pctr_live(const struct cpumask *cpus)
 
 static struct pctr_ring *new_ring(const struct pctr_cpu *cpu)
 {
-	return pctr_ring_create(cpu->id, READ_ONCE(ring_kb), &pctr_samples_wait);
+	return pctr_ring_create(cpu->id, READ_ONCE(ring_kb),
+				&pctr_samples_wait);
 }
 
 int pctr_cpu_need_ring(struct pctr_cpu *cpu, struct pctr_why *why)
@@ -87,7 +88,8 @@ static bool is_sampling(const struct pctr_cpu *cpu)
 /* Frees every ring; a CPU that is still sampling gets an empty one. */
 int pctr_clear_samples(struct pctr_why *why)
 {
-	struct pctr_ring **rings = kcalloc(nr_cpu_ids, sizeof(*rings), GFP_KERNEL);
+	struct pctr_ring **rings =
+		kcalloc(nr_cpu_ids, sizeof(*rings), GFP_KERNEL);
 	bool in_use = false;
 	unsigned int id;
 	int err = 0;

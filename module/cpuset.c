@@ -49,7 +49,8 @@ static int cpu_set_read(struct pctr_set *set, unsigned int cpu, u64 *values,
 
 	if (cpu != PCTR_EVERY_CPU) {
 		if (cpu >= nr_cpu_ids || !cpumask_test_cpu(cpu, cpus))
-			return pctr_refuse(why, -EINVAL, "the set is not on cpu%u", cpu);
+			return pctr_refuse(why, -EINVAL,
+					   "the set is not on cpu%u", cpu);
 		cpus = cpumask_of(cpu);
 	}
 	memset(values, 0, set->count * sizeof(*values));
@@ -71,11 +72,13 @@ static int move_event(struct pctr_set *set, unsigned int index,
 {
 	struct cpu_set *state = set->state;
 	u8 old = state->slots[index], new = old;
-	bool paused = pctr_cpu(cpumask_first(&set->cpus))->counter[old].now.paused;
+	bool paused =
+		pctr_cpu(cpumask_first(&set->cpus))->counter[old].now.paused;
 	int err = 0;
 
 	if (!(needs->counters & BIT(old)))
-		err = pctr_set_place(needs, 1, pctr_set_free_parts(set), &new, why);
+		err = pctr_set_place(needs, 1, pctr_set_free_parts(set), &new,
+				     why);
 	if (err)
 		return err;
 

@@ -46,7 +46,7 @@ static struct pctr_ring *ring_of(const struct reader *reader, unsigned int cpu)
 	return pctr_cpu_ring(pctr_cpu(cpu));
 }
 
-#define for_each_ring(ring, cpu, reader)                         \
+#define for_each_ring(ring, cpu, reader)                        \
 	for_each_cpu_and(cpu, (reader)->cpus, &pctr_known_cpus) \
 		if (((ring) = ring_of(reader, cpu)))
 
@@ -73,12 +73,12 @@ static int format_sample(char *line, const struct pctr_sample *sample)
 	bool user = sample->header.mode == PCTR_MODE_USR;
 	char *at = line;
 
-	at += sprintf(at,
-		      "type=sample cpu=%u ctr=%s event=0x%x period=%llu time=%llu pid=%u tid=%u mode=%s ip=0x%llx",
-		      sample->header.cpu,
-		      pctr_slot_name(sample->header.counter).text, sample->code,
-		      sample->period, sample->header.time, sample->pid,
-		      sample->tid, user ? "usr" : "os", sample->ip);
+	at += sprintf(
+		at,
+		"type=sample cpu=%u ctr=%s event=0x%x period=%llu time=%llu pid=%u tid=%u mode=%s ip=0x%llx",
+		sample->header.cpu, pctr_slot_name(sample->header.counter).text,
+		sample->code, sample->period, sample->header.time, sample->pid,
+		sample->tid, user ? "usr" : "os", sample->ip);
 	if (!user && sample->ip) {
 		at += sprintf(at, " sym=");
 		sprint_symbol_no_offset(at, sample->ip);
@@ -86,8 +86,8 @@ static int format_sample(char *line, const struct pctr_sample *sample)
 		at += strcspn(at, " ");
 	}
 	for (unsigned int i = 0; i < frames; i++)
-		at += sprintf(at, "%s0x%llx", i ? "," : " stack=",
-			      sample->stack[i]);
+		at += sprintf(at, "%s0x%llx",
+			      i ? "," : " stack=", sample->stack[i]);
 	*at++ = '\n';
 	return at - line;
 }
@@ -103,7 +103,8 @@ static int format_record(char *line, const struct pctr_record *record)
 			       ((const struct pctr_lost *)record)->count);
 	default:
 		return sprintf(line, "type=throttle cpu=%u ctr=%s time=%llu\n",
-			       record->cpu, pctr_slot_name(record->counter).text,
+			       record->cpu,
+			       pctr_slot_name(record->counter).text,
 			       record->time);
 	}
 }
@@ -174,7 +175,8 @@ static int wait_for_records(const struct reader *reader, bool block)
 		else if (signal_pending(current))
 			err = -ERESTARTSYS;
 		else
-			wait_woken(&wait, TASK_INTERRUPTIBLE, MAX_SCHEDULE_TIMEOUT);
+			wait_woken(&wait, TASK_INTERRUPTIBLE,
+				   MAX_SCHEDULE_TIMEOUT);
 	}
 	remove_wait_queue(&pctr_samples_wait, &wait);
 	return err;
@@ -195,7 +197,8 @@ static ssize_t reader_read(struct file *file, char __user *to, size_t size,
 		fill_buffer(reader, size);
 		if (reader->end || reader->snapshot)
 			break;
-		result = wait_for_records(reader, !(file->f_flags & O_NONBLOCK));
+		result =
+			wait_for_records(reader, !(file->f_flags & O_NONBLOCK));
 	}
 	if (!result) {
 		result = min(size, reader->end - reader->start);
@@ -214,7 +217,8 @@ static __poll_t reader_poll(struct file *file, poll_table *table)
 	struct reader *reader = file->private_data;
 
 	poll_wait(file, &pctr_samples_wait, table);
-	if (reader->snapshot || READ_ONCE(reader->start) != READ_ONCE(reader->end) ||
+	if (reader->snapshot ||
+	    READ_ONCE(reader->start) != READ_ONCE(reader->end) ||
 	    has_records(reader))
 		return EPOLLIN | EPOLLRDNORM;
 	return 0;
@@ -232,7 +236,8 @@ static int take_snapshot(struct reader *reader)
 {
 	unsigned int cpu;
 
-	reader->snapshot = kcalloc(nr_cpu_ids, sizeof(*reader->snapshot), GFP_KERNEL);
+	reader->snapshot =
+		kcalloc(nr_cpu_ids, sizeof(*reader->snapshot), GFP_KERNEL);
 	if (!reader->snapshot)
 		return -ENOMEM;
 	for_each_cpu(cpu, &pctr_known_cpus) {

@@ -33,19 +33,23 @@ static int copy_cpus(const struct pctr_open *request, struct cpumask *cpus,
 
 	if (request->cpus_size > PAGE_SIZE)
 		return pctr_refuse(why, -EINVAL, "the CPU mask is too long");
-	err = copy_struct_from_user(cpus, sizeof(*cpus), u64_to_user_ptr(request->cpus),
+	err = copy_struct_from_user(cpus, sizeof(*cpus),
+				    u64_to_user_ptr(request->cpus),
 				    request->cpus_size);
 	if (err == -EFAULT)
 		return pctr_bad_address(why);
 
-	cpu = find_next_bit(cpumask_bits(cpus), sizeof(*cpus) * BITS_PER_BYTE, nr_cpu_ids);
+	cpu = find_next_bit(cpumask_bits(cpus), sizeof(*cpus) * BITS_PER_BYTE,
+			    nr_cpu_ids);
 	if (err || cpu < sizeof(*cpus) * BITS_PER_BYTE)
-		return pctr_refuse(why, -ENODEV, "the last CPU is cpu%u", nr_cpu_ids - 1);
+		return pctr_refuse(why, -ENODEV, "the last CPU is cpu%u",
+				   nr_cpu_ids - 1);
 	if (cpumask_empty(cpus))
 		return pctr_refuse(why, -EINVAL, "the CPU mask is empty");
 	for_each_cpu(cpu, cpus)
 		if (!cpu_online(cpu))
-			return pctr_refuse(why, -ENODEV, "cpu%u is offline", cpu);
+			return pctr_refuse(why, -ENODEV, "cpu%u is offline",
+					   cpu);
 	return 0;
 }
 
@@ -69,11 +73,13 @@ static struct pctr_set *open_on_task(const struct pctr_open *request,
 	struct pctr_set *set;
 
 	rcu_read_lock();
-	task = get_pid_task(request->pid ? find_vpid(request->pid) : task_pid(current),
+	task = get_pid_task(request->pid ? find_vpid(request->pid) :
+					   task_pid(current),
 			    PIDTYPE_PID);
 	rcu_read_unlock();
 	if (!task)
-		return ERR_PTR(pctr_refuse(why, -ESRCH, "there is no process %d", request->pid));
+		return ERR_PTR(pctr_refuse(
+			why, -ESRCH, "there is no process %d", request->pid));
 	set = pctr_set_open(request, task, NULL, why);
 	put_task_struct(task);
 	return set;
@@ -87,17 +93,20 @@ static noinline int open_set(struct handle *handle, struct pctr_open __user *to)
 
 	if (copy_from_user(&request, to, sizeof(request)))
 		return pctr_bad_address(&handle->why);
-	set = request.pid == PCTR_ON_CPUS ? open_on_cpus(&request, &handle->why) :
-					    open_on_task(&request, &handle->why);
+	set = request.pid == PCTR_ON_CPUS ?
+		      open_on_cpus(&request, &handle->why) :
+		      open_on_task(&request, &handle->why);
 	if (IS_ERR(set))
 		return PTR_ERR(set);
 
 	if (put_user(set->driver, &to->driver) ||
-	    copy_to_user(to->perf_types, set->perf_types, sizeof(set->perf_types)))
+	    copy_to_user(to->perf_types, set->perf_types,
+			 sizeof(set->perf_types)))
 		err = pctr_bad_address(&handle->why);
 	/* Fully ordered, for set_of(). */
 	else if (cmpxchg(&handle->set, NULL, set))
-		err = pctr_refuse(&handle->why, -EEXIST, "this descriptor has a set already");
+		err = pctr_refuse(&handle->why, -EEXIST,
+				  "this descriptor has a set already");
 	if (err)
 		pctr_set_close(set);
 	return err;
@@ -137,7 +146,8 @@ static int read_cpu(struct pctr_set *set, struct pctr_values __user *to,
 	if (get_user(cpu, &to->cpu))
 		return pctr_bad_address(why);
 	if (set->task)
-		return pctr_refuse(why, -EOPNOTSUPP, "a set on tasks has only a sum");
+		return pctr_refuse(why, -EOPNOTSUPP,
+				   "a set on tasks has only a sum");
 	return read_set(set, cpu, to, why);
 }
 
@@ -153,7 +163,8 @@ static int program(struct pctr_set *set, const void __user *from,
 	return pctr_set_program(set, request.index, &request.event, why);
 }
 
-static int advance_ring(struct pctr_set *set, void __user *at, struct pctr_why *why)
+static int advance_ring(struct pctr_set *set, void __user *at,
+			struct pctr_why *why)
 {
 	struct pctr_ring_window window;
 	struct pctr_ring *ring;
@@ -163,14 +174,18 @@ static int advance_ring(struct pctr_set *set, void __user *at, struct pctr_why *
 		return pctr_bad_address(why);
 	ring = pctr_set_ring(set, window.cpu);
 	if (!ring)
-		return pctr_refuse(why, -ENODEV, "the set has no ring for cpu%u", window.cpu);
+		return pctr_refuse(why, -ENODEV,
+				   "the set has no ring for cpu%u", window.cpu);
 
 	mutex_lock(&set->rings_lock);
 	err = pctr_ring_advance(ring, &window);
 	mutex_unlock(&set->rings_lock);
 	if (err)
-		return pctr_refuse(why, err, "the ring holds less than was consumed");
-	return copy_to_user(at, &window, sizeof(window)) ? pctr_bad_address(why) : 0;
+		return pctr_refuse(why, err,
+				   "the ring holds less than was consumed");
+	return copy_to_user(at, &window, sizeof(window)) ?
+		       pctr_bad_address(why) :
+		       0;
 }
 
 static int copy_states_in(struct pctr_states *list, const void __user *from,
@@ -178,7 +193,8 @@ static int copy_states_in(struct pctr_states *list, const void __user *from,
 {
 	if (copy_from_user(list, from, sizeof(*list)))
 		return pctr_bad_address(why);
-	if ((list->flags & ~(PCTR_APPLY_REPLACE | PCTR_APPLY_DRY_RUN)) || list->driver > PCTR_DRIVER_SHARED)
+	if ((list->flags & ~(PCTR_APPLY_REPLACE | PCTR_APPLY_DRY_RUN)) ||
+	    list->driver > PCTR_DRIVER_SHARED)
 		return pctr_refuse(why, -EINVAL, "unknown flags or driver");
 	return pctr_may_use_cpus(why);
 }
@@ -199,7 +215,8 @@ static int snapshot(struct pctr_states __user *at, struct pctr_why *why)
 	err = pctr_slots_snapshot(states, &list.count);
 	if (err)
 		err = pctr_refuse(why, err, "%u counters are on", list.count);
-	else if (copy_to_user(u64_to_user_ptr(list.states), states, list.count * sizeof(*states)))
+	else if (copy_to_user(u64_to_user_ptr(list.states), states,
+			      list.count * sizeof(*states)))
 		err = pctr_bad_address(why);
 	kvfree(states);
 	return put_user(list.count, &at->count) ? pctr_bad_address(why) : err;
@@ -215,10 +232,13 @@ static int apply(const void __user *from, struct pctr_why *why)
 	if (err)
 		return err;
 	if (list.count > limit)
-		return pctr_refuse(why, -E2BIG, "the limit is %u entries", limit);
-	states = vmemdup_user(u64_to_user_ptr(list.states), list.count * sizeof(*states));
+		return pctr_refuse(why, -E2BIG, "the limit is %u entries",
+				   limit);
+	states = vmemdup_user(u64_to_user_ptr(list.states),
+			      list.count * sizeof(*states));
 	if (IS_ERR(states))
-		return PTR_ERR(states) == -EFAULT ? pctr_bad_address(why) : pctr_no_memory(why);
+		return PTR_ERR(states) == -EFAULT ? pctr_bad_address(why) :
+						    pctr_no_memory(why);
 	err = pctr_apply(&list, states, why);
 	kvfree(states);
 	return err;
@@ -235,7 +255,9 @@ static noinline long other_ioctl(struct file *file, unsigned int command,
 	case PCTR_IOC_OPEN:
 		return open_set(handle, argument);
 	case PCTR_IOC_ERROR:
-		return copy_to_user(argument, why->text, sizeof(why->text)) ? -EFAULT : 0;
+		return copy_to_user(argument, why->text, sizeof(why->text)) ?
+			       -EFAULT :
+			       0;
 	case PCTR_IOC_SNAPSHOT:
 		return snapshot(argument, why);
 	case PCTR_IOC_APPLY:
@@ -246,8 +268,9 @@ static noinline long other_ioctl(struct file *file, unsigned int command,
 	case PCIOCS1:
 	case PCIOCS2:
 	case PCIOCS3:
-		return pctr_openbsd_select(_IOC_NR(command) - _IOC_NR(PCIOCS0), argument,
-					   file->f_mode & FMODE_WRITE, why);
+		return pctr_openbsd_select(_IOC_NR(command) - _IOC_NR(PCIOCS0),
+					   argument, file->f_mode & FMODE_WRITE,
+					   why);
 	case PCTR_IOC_READ_CPU:
 		if (set)
 			return read_cpu(set, argument, why);
@@ -286,7 +309,8 @@ static long dev_ioctl(struct file *file, unsigned int command,
 	if (set && command == PCTR_IOC_READ)
 		return read_sum(set, (void __user *)argument, &handle->why);
 	if (set && (command == PCTR_IOC_START || command == PCTR_IOC_STOP))
-		return set->ops->run(set, command == PCTR_IOC_START, &handle->why);
+		return set->ops->run(set, command == PCTR_IOC_START,
+				     &handle->why);
 	return other_ioctl(file, command, (void __user *)argument);
 }
 
@@ -298,13 +322,15 @@ static int dev_mmap(struct file *file, struct vm_area_struct *vma)
 
 	if (!set || vma->vm_pgoff > nr_cpu_ids)
 		return -ENODEV;
-	if ((vma->vm_flags & (VM_WRITE | VM_EXEC)) || !(vma->vm_flags & VM_MAYSHARE))
+	if ((vma->vm_flags & (VM_WRITE | VM_EXEC)) ||
+	    !(vma->vm_flags & VM_MAYSHARE))
 		return -EACCES;
 	vm_flags_clear(vma, VM_MAYWRITE | VM_MAYEXEC);
 	vm_flags_set(vma, VM_DONTEXPAND | VM_DONTDUMP);
 
 	if (!vma->vm_pgoff)
-		return set->ops->map_page ? set->ops->map_page(set, vma) : -ENODEV;
+		return set->ops->map_page ? set->ops->map_page(set, vma) :
+					    -ENODEV;
 	ring = pctr_set_ring(set, vma->vm_pgoff - 1);
 	return ring ? pctr_ring_map(ring, vma) : -ENODEV;
 }
@@ -319,7 +345,8 @@ static __poll_t dev_poll(struct file *file, poll_table *table)
 	poll_wait(file, &set->wait, table);
 	mutex_lock(&set->rings_lock);
 	for (unsigned int cpu = 0; cpu < nr_cpu_ids && !ready; cpu++)
-		ready = pctr_set_ring(set, cpu) && pctr_ring_poll(pctr_set_ring(set, cpu));
+		ready = pctr_set_ring(set, cpu) &&
+			pctr_ring_poll(pctr_set_ring(set, cpu));
 	mutex_unlock(&set->rings_lock);
 	return ready ? EPOLLIN | EPOLLRDNORM : 0;
 }

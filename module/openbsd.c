@@ -6,7 +6,8 @@
 #include "openbsd.h"
 #include "slot.h"
 
-static int read_counters(unsigned int cpu, struct pctrst *state, struct pctr_why *why)
+static int read_counters(unsigned int cpu, struct pctrst *state,
+			 struct pctr_why *why)
 {
 	unsigned long slots = GENMASK(PCTR_NUM - 1, 0);
 	struct pctr_counter *counter;
@@ -20,8 +21,10 @@ static int read_counters(unsigned int cpu, struct pctrst *state, struct pctr_why
 		if (err || !counter->now.on)
 			continue;
 		state->pctr_fn[counter->slot] =
-			pctr_hw_to_selector(&counter->now.event, counter->slot, !counter->now.paused);
-		err = pctr_counter_value(counter, &state->pctr_hwc[counter->slot], why);
+			pctr_hw_to_selector(&counter->now.event, counter->slot,
+					    !counter->now.paused);
+		err = pctr_counter_value(counter,
+					 &state->pctr_hwc[counter->slot], why);
 	}
 	return err;
 }
@@ -46,8 +49,8 @@ int pctr_openbsd_read(struct pctrst __user *to, struct pctr_why *why)
 }
 
 /* The checks come in OpenBSD's order, with its errors. */
-int pctr_openbsd_select(unsigned int slot, const u32 __user *from, bool writable,
-			struct pctr_why *why)
+int pctr_openbsd_select(unsigned int slot, const u32 __user *from,
+			bool writable, struct pctr_why *why)
 {
 	struct pctr_edit edit = { PCTR_SELECTOR, pctr_settings_default(slot) };
 	const struct pctr_pmu *pmu = &pctr_first_cpu()->pmu;
@@ -65,11 +68,13 @@ int pctr_openbsd_select(unsigned int slot, const u32 __user *from, bool writable
 	if (!err && get_user(selector, from))
 		err = pctr_bad_address(why);
 	if (!err && selector)
-		err = pctr_hw_from_selector(selector, slot, &edit.to.event, &enabled, why);
+		err = pctr_hw_from_selector(selector, slot, &edit.to.event,
+					    &enabled, why);
 	if (err)
 		return err;
 
 	edit.to.on = selector;
 	edit.to.paused = !enabled;
-	return pctr_slot_edit((struct pctr_slot){ PCTR_ALL_CPUS, slot }, &edit, why);
+	return pctr_slot_edit((struct pctr_slot){ PCTR_ALL_CPUS, slot }, &edit,
+			      why);
 }

@@ -12,7 +12,8 @@ struct matching {
 /* Finds @event a counter, moving others if need be, one frame for each. */
 static bool seat(struct matching *matching, unsigned int event)
 {
-	unsigned long allowed = matching->needs[event].counters & matching->free;
+	unsigned long allowed = matching->needs[event].counters &
+				matching->free;
 	unsigned long empty = allowed & ~matching->taken;
 	unsigned int slot;
 
@@ -40,7 +41,8 @@ static bool takes_more(const struct pctr_needs *needs)
 }
 
 /* Takes the first counter on which the event finds every part that it needs. */
-static bool seat_with_parts(const struct pctr_needs *needs, u64 *free, u8 *result)
+static bool seat_with_parts(const struct pctr_needs *needs, u64 *free,
+			    u8 *result)
 {
 	unsigned int slot;
 
@@ -55,7 +57,8 @@ static bool seat_with_parts(const struct pctr_needs *needs, u64 *free, u8 *resul
 }
 
 /* Fills @slots from the parts in @free, or returns false. */
-bool pctr_place(const struct pctr_needs *needs, unsigned int count, u64 free, u8 *slots)
+bool pctr_place(const struct pctr_needs *needs, unsigned int count, u64 free,
+		u8 *slots)
 {
 	struct matching matching = { .needs = needs, .slots = slots };
 	unsigned int larger = 0;
@@ -65,7 +68,8 @@ bool pctr_place(const struct pctr_needs *needs, unsigned int count, u64 free, u8
 		larger += takes_more(&needs[i]);
 	for (unsigned int choices = 0; larger; choices++) {
 		for (unsigned int i = 0; i < count; i++) {
-			if (!takes_more(&needs[i]) || hweight_long(needs[i].counters) != choices)
+			if (!takes_more(&needs[i]) ||
+			    hweight_long(needs[i].counters) != choices)
 				continue;
 			if (!seat_with_parts(&needs[i], &free, &slots[i]))
 				return false;

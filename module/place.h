@@ -4,7 +4,7 @@
 
 #include "hw/hw.h"
 
-bool pctr_place(const struct pctr_needs *needs, unsigned int count,
-		u64 free, u8 *slots);
+bool pctr_place(const struct pctr_needs *needs, unsigned int count, u64 free,
+		u8 *slots);
 
 #endif

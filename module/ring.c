@@ -13,7 +13,8 @@ static_assert(PCTR_MAX_RECORD <= PCTR_RING_SPARE);
 
 static void wake_consumer(struct work_struct *work)
 {
-	struct pctr_ring *ring = container_of(work, struct pctr_ring, wakeup.work);
+	struct pctr_ring *ring =
+		container_of(work, struct pctr_ring, wakeup.work);
 
 	wake_up_interruptible(ring->wait);
 }
@@ -35,11 +36,13 @@ struct pctr_ring *pctr_ring_create(unsigned int cpu, unsigned int kb,
 {
 	struct pctr_ring *ring;
 
-	ring = kzalloc_node(sizeof(*ring), GFP_KERNEL_ACCOUNT, cpu_to_node(cpu));
+	ring = kzalloc_node(sizeof(*ring), GFP_KERNEL_ACCOUNT,
+			    cpu_to_node(cpu));
 	if (!ring)
 		return NULL;
 	ring->size = kb * 1024;
-	ring->data = __vmalloc(ring->size + PCTR_RING_SPARE, GFP_KERNEL_ACCOUNT | __GFP_ZERO);
+	ring->data = __vmalloc(ring->size + PCTR_RING_SPARE,
+			       GFP_KERNEL_ACCOUNT | __GFP_ZERO);
 	if (!ring->data) {
 		kfree(ring);
 		return NULL;
@@ -56,7 +59,8 @@ struct pctr_ring *pctr_ring_create(unsigned int cpu, unsigned int kb,
 /* Copies what is in @ring now. The caller keeps its consumer out. */
 struct pctr_ring *pctr_ring_clone(const struct pctr_ring *ring)
 {
-	struct pctr_ring *clone = pctr_ring_create(ring->cpu, ring->size / 1024, NULL);
+	struct pctr_ring *clone =
+		pctr_ring_create(ring->cpu, ring->size / 1024, NULL);
 
 	if (!clone)
 		return NULL;
@@ -65,7 +69,8 @@ struct pctr_ring *pctr_ring_clone(const struct pctr_ring *ring)
 	clone->tail = ring->tail;
 	clone->trailer = ring->trailer;
 	clone->lost_time = READ_ONCE(ring->lost_time);
-	atomic_long_set(&clone->unreported, atomic_long_read(&ring->unreported));
+	atomic_long_set(&clone->unreported,
+			atomic_long_read(&ring->unreported));
 	memcpy(clone->data, ring->data, ring->size + PCTR_RING_SPARE);
 	return clone;
 }

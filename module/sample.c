@@ -124,7 +124,8 @@ static noinline bool budget_spent(struct pctr_counter *counter, u64 now)
  */
 static noinline void adapt_period(struct pctr_counter *counter, u64 now)
 {
-	u64 ended = counter->template.period, elapsed = now - counter->sampled_at;
+	u64 ended = counter->template.period,
+	    elapsed = now - counter->sampled_at;
 	u64 wanted = div_u64(NSEC_PER_SEC, counter->now.event.period);
 	u64 ideal = div64_u64(ended * wanted, elapsed ?: 1);
 
@@ -153,7 +154,8 @@ static noinline u32 finish_sample(struct pctr_counter *counter,
 }
 
 static __always_inline void log_sample(struct pctr_counter *counter,
-				       struct pt_regs *regs, u64 now, bool plain)
+				       struct pt_regs *regs, u64 now,
+				       bool plain)
 {
 	struct pctr_ring *ring = ring_of(counter);
 	struct pctr_sample *sample = pctr_ring_reserve(
@@ -187,7 +189,8 @@ static __always_inline void log_sample(struct pctr_counter *counter,
 }
 
 /* Logs a sample outside the budget, for perf's events that perf throttles. */
-void pctr_log_sample(struct pctr_counter *counter, struct pt_regs *regs, u64 now)
+void pctr_log_sample(struct pctr_counter *counter, struct pt_regs *regs,
+		     u64 now)
 {
 	log_sample(counter, regs, now, false);
 }

@@ -7,7 +7,8 @@
 struct pt_regs;
 
 bool pctr_overflow(struct pctr_counter *counter, struct pt_regs *regs);
-void pctr_log_sample(struct pctr_counter *counter, struct pt_regs *regs, u64 now);
+void pctr_log_sample(struct pctr_counter *counter, struct pt_regs *regs,
+		     u64 now);
 void pctr_log_throttle(struct pctr_counter *counter);
 void pctr_overflow_missed(struct pctr_counter *counter);
 void pctr_sampling_quiesce(unsigned int cpu);

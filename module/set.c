@@ -25,9 +25,12 @@ static bool is_callers_own(struct task_struct *task)
 
 	rcu_read_lock();
 	theirs = __task_cred(task);
-	same = uid_eq(mine->uid, theirs->uid) && uid_eq(mine->uid, theirs->euid) &&
-	       uid_eq(mine->uid, theirs->suid) && gid_eq(mine->gid, theirs->gid) &&
-	       gid_eq(mine->gid, theirs->egid) && gid_eq(mine->gid, theirs->sgid) &&
+	same = uid_eq(mine->uid, theirs->uid) &&
+	       uid_eq(mine->uid, theirs->euid) &&
+	       uid_eq(mine->uid, theirs->suid) &&
+	       gid_eq(mine->gid, theirs->gid) &&
+	       gid_eq(mine->gid, theirs->egid) &&
+	       gid_eq(mine->gid, theirs->sgid) &&
 	       mine->user_ns == theirs->user_ns &&
 	       cap_issubset(theirs->cap_permitted, mine->cap_permitted);
 	rcu_read_unlock();
@@ -42,9 +45,10 @@ int pctr_may_watch(struct task_struct *task, struct pctr_why *why)
 	if (same_thread_group(task, current) || is_callers_own(task) ||
 	    perfmon_capable())
 		return 0;
-	return pctr_refuse(why, -EPERM,
-			   "task %d is not yours; measuring it needs CAP_PERFMON",
-			   task_pid_vnr(task));
+	return pctr_refuse(
+		why, -EPERM,
+		"task %d is not yours; measuring it needs CAP_PERFMON",
+		task_pid_vnr(task));
 }
 
 static int check_rights(const struct pctr_event *event, struct pctr_why *why)
@@ -70,14 +74,16 @@ static int check_form(struct pctr_event *event, struct pctr_why *why)
 	if (!(event->flags & PCTR_MODES))
 		event->flags |= PCTR_MODES;
 	if (frequency && (!event->period || event->period > MAX_FREQUENCY))
-		return pctr_refuse(why, -ERANGE, "the frequency must be from 1 to %u",
+		return pctr_refuse(why, -ERANGE,
+				   "the frequency must be from 1 to %u",
 				   MAX_FREQUENCY);
 	if (!(event->flags & PCTR_CPU_CLOCK))
 		return check_rights(event, why);
 
 	if (event->code || event->umask || event->cmask || event->extra ||
 	    (event->flags & PCTR_QUALIFIERS))
-		return pctr_refuse(why, -EINVAL, "cpu-clock takes no qualifier");
+		return pctr_refuse(why, -EINVAL,
+				   "cpu-clock takes no qualifier");
 	if (!frequency && event->period &&
 	    (event->period < MIN_CLOCK_PERIOD || event->period > S64_MAX))
 		return pctr_refuse(why, -ERANGE,
@@ -92,17 +98,21 @@ static const struct cpumask *cpus_of(const struct pctr_set *set)
 }
 
 /* What @event needs on every CPU that the set may meet. */
-static int find_needs(const struct pctr_set *set, const struct pctr_event *event,
-		      struct pctr_needs *needs, struct pctr_why *why)
+static int find_needs(const struct pctr_set *set,
+		      const struct pctr_event *event, struct pctr_needs *needs,
+		      struct pctr_why *why)
 {
-	const struct pctr_pmu *first = &pctr_cpu(cpumask_first(cpus_of(set)))->pmu;
+	const struct pctr_pmu *first =
+		&pctr_cpu(cpumask_first(cpus_of(set)))->pmu;
 	int err = pctr_check_event(first, event, needs, why);
 	bool hybrid = set->task && first->core_type;
 	struct pctr_needs other;
 	unsigned int cpu;
 
 	if (!err && set->task && needs->whole_cpus)
-		return pctr_refuse(why, -EOPNOTSUPP, "this event can be counted only on whole CPUs");
+		return pctr_refuse(
+			why, -EOPNOTSUPP,
+			"this event can be counted only on whole CPUs");
 	/* CPUs differ only in their core types, and in NetBurst's threads. */
 	if (err || !(first->core_type || needs->shared_parts[0]))
 		return err;
@@ -116,9 +126,10 @@ static int find_needs(const struct pctr_set *set, const struct pctr_event *event
 		hybrid |= pmu->core_type != first->core_type;
 	}
 	if (hybrid && !needs->portable)
-		return pctr_refuse(why, -EOPNOTSUPP,
-				   "event %#x differs between core types; count it on CPUs of one type",
-				   event->code);
+		return pctr_refuse(
+			why, -EOPNOTSUPP,
+			"event %#x differs between core types; count it on CPUs of one type",
+			event->code);
 	return 0;
 }
 
@@ -137,10 +148,12 @@ u64 pctr_set_free_parts(const struct pctr_set *set)
 		const struct pctr_cpu *cpu = pctr_cpu(id);
 
 		free &= cpu->pmu.counters | PCTR_SHARED_PARTS;
-		if (pctr_driver->usable && cpumask_test_cpu(id, &pctr_live_cpus))
+		if (pctr_driver->usable &&
+		    cpumask_test_cpu(id, &pctr_live_cpus))
 			free &= pctr_driver->usable(id) | PCTR_SHARED_PARTS;
 		for_each_slot(slot, cpu->pmu.counters) {
-			const struct pctr_counter *counter = &cpu->counter[slot];
+			const struct pctr_counter *counter =
+				&cpu->counter[slot];
 
 			if (counter->now.on || !set->task)
 				free &= ~pctr_counter_occupies(counter);
@@ -149,15 +162,16 @@ u64 pctr_set_free_parts(const struct pctr_set *set)
 	return free;
 }
 
-int pctr_set_place(const struct pctr_needs *needs, unsigned int count,
-		   u64 free, u8 *slots, struct pctr_why *why)
+int pctr_set_place(const struct pctr_needs *needs, unsigned int count, u64 free,
+		   u8 *slots, struct pctr_why *why)
 {
 	if (pctr_place(needs, count, free, slots))
 		return 0;
-	return pctr_refuse(why, -ENOSPC,
-			   "these events do not fit on the %u general and %u fixed counters that are free",
-			   hweight32(free & PCTR_GENERAL_MASK),
-			   hweight32(free & PCTR_ALL_SLOTS & ~PCTR_GENERAL_MASK));
+	return pctr_refuse(
+		why, -ENOSPC,
+		"these events do not fit on the %u general and %u fixed counters that are free",
+		hweight32(free & PCTR_GENERAL_MASK),
+		hweight32(free & PCTR_ALL_SLOTS & ~PCTR_GENERAL_MASK));
 }
 
 /* Makes @counter log to the set's ring as its event @index. */
@@ -217,7 +231,8 @@ static bool has_new_threads(struct task_struct *task,
 }
 
 static int attach_threads(struct pctr_set *set,
-			  int (*attach)(struct pctr_set *set, struct task_struct *task,
+			  int (*attach)(struct pctr_set *set,
+					struct task_struct *task,
 					struct pctr_why *why),
 			  struct pctr_why *why)
 {
@@ -231,7 +246,8 @@ static int attach_threads(struct pctr_set *set,
 	count = min(room, get_threads(set->task, threads, room));
 
 	for (unsigned int i = 0; i < count && (!err || err == -ESRCH); i++) {
-		int result = pctr_may_watch(threads[i], why) ?: attach(set, threads[i], why);
+		int result = pctr_may_watch(threads[i], why) ?:
+				     attach(set, threads[i], why);
 
 		/* One that has exited meanwhile has nothing more to count. */
 		if (result != -ESRCH)
@@ -239,8 +255,9 @@ static int attach_threads(struct pctr_set *set,
 	}
 	/* It is not known whether such a thread has inherited the events. */
 	if (!err && has_new_threads(set->task, threads, count))
-		err = pctr_refuse(why, -EAGAIN,
-				  "the process made a thread meanwhile; try again");
+		err = pctr_refuse(
+			why, -EAGAIN,
+			"the process made a thread meanwhile; try again");
 
 	while (count--)
 		put_task_struct(threads[count]);
@@ -250,7 +267,8 @@ static int attach_threads(struct pctr_set *set,
 
 /* Calls @attach on each task that the set starts with, if the caller may. */
 int pctr_set_each_task(struct pctr_set *set,
-		       int (*attach)(struct pctr_set *set, struct task_struct *task,
+		       int (*attach)(struct pctr_set *set,
+				     struct task_struct *task,
 				     struct pctr_why *why),
 		       struct pctr_why *why)
 {
@@ -263,27 +281,33 @@ int pctr_set_each_task(struct pctr_set *set,
 	if (set->flags & PCTR_OPEN_THREADS)
 		err = attach_threads(set, attach, why);
 	else
-		err = pctr_may_watch(set->task, why) ?: attach(set, set->task, why);
+		err = pctr_may_watch(set->task, why) ?:
+			      attach(set, set->task, why);
 	up_read(exec_lock);
-	return err == -ESRCH ? pctr_refuse(why, err, "the task has exited") : err;
+	return err == -ESRCH ? pctr_refuse(why, err, "the task has exited") :
+			       err;
 }
 
-static int create_rings(struct pctr_set *set, unsigned int kb, struct pctr_why *why)
+static int create_rings(struct pctr_set *set, unsigned int kb,
+			struct pctr_why *why)
 {
-	unsigned int limit = perfmon_capable() ? PCTR_RING_MAX_KB : 2 * PCTR_RING_DEFAULT_KB;
+	unsigned int limit = perfmon_capable() ? PCTR_RING_MAX_KB :
+						 2 * PCTR_RING_DEFAULT_KB;
 	unsigned int cpu;
 
 	kb = kb ?: PCTR_RING_DEFAULT_KB;
 	if (kb < PCTR_RING_MIN_KB || kb > limit)
 		return pctr_refuse(why, -ERANGE, "a ring has from %u to %u KiB",
 				   PCTR_RING_MIN_KB, limit);
-	set->rings = kcalloc(nr_cpu_ids, sizeof(*set->rings), GFP_KERNEL_ACCOUNT);
+	set->rings =
+		kcalloc(nr_cpu_ids, sizeof(*set->rings), GFP_KERNEL_ACCOUNT);
 	if (!set->rings)
 		return pctr_no_memory(why);
 
 	for_each_cpu(cpu, set->task ? cpu_present_mask : &set->cpus) {
 		RCU_INIT_POINTER(set->rings[cpu],
-				 pctr_ring_create(cpu, roundup_pow_of_two(kb), &set->wait));
+				 pctr_ring_create(cpu, roundup_pow_of_two(kb),
+						  &set->wait));
 		if (!pctr_set_ring(set, cpu))
 			return pctr_no_memory(why);
 	}
@@ -310,8 +334,9 @@ static int get_driver(struct pctr_set *set, struct pctr_why *why)
 	set->driver = pctr_driver->id;
 	for (unsigned int i = 0; i < set->count && !err; i++)
 		err = pctr_check_driver(set->driver, &set->needs[i], why);
-	return err ?: pctr_set_place(set->needs, set->count,
-				     pctr_set_free_parts(set), slots, why);
+	return err   ?:
+		       pctr_set_place(set->needs, set->count,
+				      pctr_set_free_parts(set), slots, why);
 }
 
 static int start_up(struct pctr_set *set, u32 ring_kb, struct pctr_why *why)
@@ -325,8 +350,9 @@ static int start_up(struct pctr_set *set, u32 ring_kb, struct pctr_why *why)
 		set->samples |= !!set->events[i].period;
 	}
 	if (!err && clocks && clocks != set->count)
-		err = pctr_refuse(why, -EINVAL,
-				  "cpu-clock cannot share a set with hardware events");
+		err = pctr_refuse(
+			why, -EINVAL,
+			"cpu-clock cannot share a set with hardware events");
 	if (!err && set->samples)
 		err = create_rings(set, ring_kb, why);
 	if (err)
@@ -357,10 +383,12 @@ struct pctr_set *pctr_set_open(const struct pctr_open *request,
 	int err;
 
 	if (!request->count != only_rdpmc || request->count > PCTR_MAX_EVENTS)
-		return ERR_PTR(pctr_refuse(why, -EINVAL, "a set has from 1 to %u events",
+		return ERR_PTR(pctr_refuse(why, -EINVAL,
+					   "a set has from 1 to %u events",
 					   PCTR_MAX_EVENTS));
 	if (!only_rdpmc && (request->flags & ~(task ? OPEN_FLAGS : 0)))
-		return ERR_PTR(pctr_refuse(why, -EINVAL, "unknown flags for a set"));
+		return ERR_PTR(
+			pctr_refuse(why, -EINVAL, "unknown flags for a set"));
 	set = kzalloc(sizeof(*set), GFP_KERNEL_ACCOUNT);
 	if (!set)
 		return ERR_PTR(pctr_no_memory(why));
@@ -376,7 +404,8 @@ struct pctr_set *pctr_set_open(const struct pctr_open *request,
 	mutex_init(&set->rings_lock);
 	init_waitqueue_head(&set->wait);
 
-	err = only_rdpmc ? pctr_grant_set_open(set, why) : start_up(set, request->ring_kb, why);
+	err = only_rdpmc ? pctr_grant_set_open(set, why) :
+			   start_up(set, request->ring_kb, why);
 	if (!err)
 		return set;
 	pctr_set_close(set);
@@ -409,21 +438,26 @@ int pctr_set_program(struct pctr_set *set, unsigned int index,
 	int err;
 
 	if (index >= set->count)
-		return pctr_refuse(why, -EINVAL, "the set has no event %u", index);
+		return pctr_refuse(why, -EINVAL, "the set has no event %u",
+				   index);
 	/* Others would count on, or stand still, while the event was changed. */
 	if (set->task && (set->task != current || !pctr_set_is_one_thread(set)))
-		return pctr_refuse(why, -EOPNOTSUPP,
-				   "only a thread that counts just itself can change its events");
+		return pctr_refuse(
+			why, -EOPNOTSUPP,
+			"only a thread that counts just itself can change its events");
 	if (set->samples || event->period || !set->holds_driver ||
 	    (event->flags & PCTR_CPU_CLOCK))
-		return pctr_refuse(why, -EOPNOTSUPP,
-				   "only hardware events that do not sample can be changed");
+		return pctr_refuse(
+			why, -EOPNOTSUPP,
+			"only hardware events that do not sample can be changed");
 
 	/* A PMU is constant, and CPUs are only ever added to the known ones. */
 	err = check_form(event, why) ?: find_needs(set, event, &needs, why);
 	err = err ?: pctr_check_driver(set->driver, &needs, why);
-	if (!err && (needs.paired != set->needs[index].paired || (!set->task && needs.shared_parts[0])))
-		err = pctr_refuse(why, -EOPNOTSUPP,
-				  "an event that takes more than one counter needs a new set");
+	if (!err && (needs.paired != set->needs[index].paired ||
+		     (!set->task && needs.shared_parts[0])))
+		err = pctr_refuse(
+			why, -EOPNOTSUPP,
+			"an event that takes more than one counter needs a new set");
 	return err ?: set->ops->program(set, index, event, &needs, why);
 }

@@ -49,7 +49,8 @@ struct pctr_set {
 
 static inline bool pctr_set_is_one_thread(const struct pctr_set *set)
 {
-	return set->task && !(set->flags & (PCTR_OPEN_THREADS | PCTR_OPEN_INHERIT));
+	return set->task &&
+	       !(set->flags & (PCTR_OPEN_THREADS | PCTR_OPEN_INHERIT));
 }
 
 static inline struct pctr_ring *pctr_set_ring(const struct pctr_set *set,
@@ -63,7 +64,8 @@ static inline struct pctr_ring *pctr_set_ring(const struct pctr_set *set,
 
 struct pctr_set *pctr_set_open(const struct pctr_open *request,
 			       struct task_struct *task,
-			       const struct cpumask *cpus, struct pctr_why *why);
+			       const struct cpumask *cpus,
+			       struct pctr_why *why);
 void pctr_set_close(struct pctr_set *set);
 int pctr_set_program(struct pctr_set *set, unsigned int index,
 		     struct pctr_event *event, struct pctr_why *why);
@@ -75,10 +77,11 @@ void pctr_set_adopt(const struct pctr_set *set, unsigned int index,
 void pctr_set_init_counter(const struct pctr_set *set, unsigned int index,
 			   unsigned int cpu, struct pctr_counter *counter);
 u64 pctr_set_free_parts(const struct pctr_set *set);
-int pctr_set_place(const struct pctr_needs *needs, unsigned int count,
-		   u64 free, u8 *slots, struct pctr_why *why);
+int pctr_set_place(const struct pctr_needs *needs, unsigned int count, u64 free,
+		   u8 *slots, struct pctr_why *why);
 int pctr_set_each_task(struct pctr_set *set,
-		       int (*attach)(struct pctr_set *set, struct task_struct *task,
+		       int (*attach)(struct pctr_set *set,
+				     struct task_struct *task,
 				     struct pctr_why *why),
 		       struct pctr_why *why);
 int pctr_may_watch(struct task_struct *task, struct pctr_why *why);

@@ -21,16 +21,11 @@ static const struct {
 	u32 flag; /* with more than one bit, it has a value */
 	u32 openbsd_bit;
 } flag_words[] = {
-	{ "usr", PCTR_USR, PCTR_U },
-	{ "os", PCTR_OS, PCTR_K },
-	{ "edge", PCTR_EDGE, PCTR_E },
-	{ "inv", PCTR_INV, PCTR_I },
-	{ "clocks", PCTR_CLOCKS },
-	{ "compare", PCTR_COMPARE },
-	{ "cascade", PCTR_CASCADE },
-	{ "tag", PCTR_TAG },
-	{ "active", PCTR_ACTIVE },
-	{ "replay", PCTR_REPLAY },
+	{ "usr", PCTR_USR, PCTR_U },   { "os", PCTR_OS, PCTR_K },
+	{ "edge", PCTR_EDGE, PCTR_E }, { "inv", PCTR_INV, PCTR_I },
+	{ "clocks", PCTR_CLOCKS },     { "compare", PCTR_COMPARE },
+	{ "cascade", PCTR_CASCADE },   { "tag", PCTR_TAG },
+	{ "active", PCTR_ACTIVE },     { "replay", PCTR_REPLAY },
 };
 
 /* By enum pctr_active. */
@@ -163,10 +158,11 @@ char *pctr_clean_text(const char *text, size_t size, struct pctr_why *why)
 					   "the text is longer than %lu bytes",
 					   PAGE_SIZE - 1));
 	if (strnlen(text, size) + 1 < size)
-		return ERR_PTR(pctr_refuse(why, -EINVAL,
-					   "the text holds a NUL byte"));
-	copy = kstrdup(skip_spaces(text + str_has_prefix(text, BYTE_ORDER_MARK)),
-		       GFP_KERNEL);
+		return ERR_PTR(
+			pctr_refuse(why, -EINVAL, "the text holds a NUL byte"));
+	copy = kstrdup(
+		skip_spaces(text + str_has_prefix(text, BYTE_ORDER_MARK)),
+		GFP_KERNEL);
 	return copy ? strim(copy) : ERR_PTR(pctr_no_memory(why));
 }
 
@@ -221,14 +217,17 @@ static int not_a_flag(const char *word, struct pctr_why *why)
 			   quoted(word));
 }
 
-static int parse_openbsd_bits(const char *word, u32 *flags, struct pctr_why *why)
+static int parse_openbsd_bits(const char *word, u32 *flags,
+			      struct pctr_why *why)
 {
 	u64 bits;
 
 	if (kstrtou64(word, 0, &bits))
 		return not_a_flag(word, why);
 	for (unsigned int i = 0; i < ARRAY_SIZE(flag_words); i++) {
-		*flags |= bits & flag_words[i].openbsd_bit ? flag_words[i].flag : 0;
+		*flags |= bits & flag_words[i].openbsd_bit ?
+				  flag_words[i].flag :
+				  0;
 		bits &= ~(u64)flag_words[i].openbsd_bit;
 	}
 	return bits ? not_a_flag(word, why) : 0;
@@ -251,7 +250,9 @@ static int parse_flag(unsigned int index, const char *value, u32 *flags,
 	if (mask == PCTR_ACTIVE) {
 		for (number = 0; strcasecmp(value, active_words[number]);)
 			if (++number == ARRAY_SIZE(active_words))
-				return pctr_refuse(why, -EINVAL, "active is any, single, both or none");
+				return pctr_refuse(
+					why, -EINVAL,
+					"active is any, single, both or none");
 	} else if (value) {
 		err = pctr_parse_number(value, mask >> shift, &number, why);
 	}
@@ -291,9 +292,11 @@ static int parse_key(struct pctr_settings *settings, unsigned int slot,
 					   numbers[field].key);
 		return parse_field(settings, field, slot, value, why);
 	}
-	return pctr_refuse(why, -EINVAL,
-			   QUOTE " is not a key; there are event, umask, cmask, period, stack and extra",
-			   quoted(key));
+	return pctr_refuse(
+		why, -EINVAL,
+		QUOTE
+		" is not a key; there are event, umask, cmask, period, stack and extra",
+		quoted(key));
 }
 
 static int parse_words(struct pctr_edit *edit, unsigned int slot, char *text,
@@ -315,9 +318,9 @@ static int parse_words(struct pctr_edit *edit, unsigned int slot, char *text,
 					why);
 		else if (keys && !strcasecmp(word, "stack"))
 			err = parse_key(&edit->to, slot, word, "1", &seen, why);
-		else if (keys && (!strcasecmp(word, "off") ||
-				  !strcasecmp(word, "on") ||
-				  (isdigit(*word) && !seen && !flags)))
+		else if (keys &&
+			 (!strcasecmp(word, "off") || !strcasecmp(word, "on") ||
+			  (isdigit(*word) && !seen && !flags)))
 			err = parse_key(&edit->to, slot, "event", word, &seen,
 					why);
 		else if (keys || value)
@@ -349,7 +352,8 @@ bool pctr_edit_apply(const struct pctr_edit *edit,
 {
 	struct pctr_event before = settings->event;
 
-	if (edit->field == PCTR_SELECTOR && pctr_same_settings(settings, &edit->to))
+	if (edit->field == PCTR_SELECTOR &&
+	    pctr_same_settings(settings, &edit->to))
 		return false;
 	if (edit->field == PCTR_CONFIG || edit->field == PCTR_SELECTOR ||
 	    (edit->field == PCTR_EVENT && !edit->to.on)) {
@@ -370,21 +374,25 @@ static int format_field(const struct pctr_settings *settings,
 	if (field == PCTR_EVENT && !settings->on)
 		return at + sysfs_emit_at(page, at, "off%c", separator);
 	if (field == PCTR_EVENT || field == PCTR_UMASK || field == PCTR_EXTRA)
-		return at + sysfs_emit_at(page, at, "0x%llx%c", number, separator);
+		return at +
+		       sysfs_emit_at(page, at, "0x%llx%c", number, separator);
 	if (field != PCTR_FLAGS)
-		return at + sysfs_emit_at(page, at, "%llu%c", number, separator);
+		return at +
+		       sysfs_emit_at(page, at, "%llu%c", number, separator);
 
 	/* Only OpenBSD's ioctls can ask for neither mode. */
 	if (!(number & PCTR_MODES))
 		at += sysfs_emit_at(page, at, "nowhere%c", separator);
 	for (unsigned int i = 0; i < ARRAY_SIZE(flag_words); i++) {
-		u32 mask = flag_words[i].flag, value = (number & mask) >> __ffs(mask);
+		u32 mask = flag_words[i].flag,
+		    value = (number & mask) >> __ffs(mask);
 
 		if (!value)
 			continue;
 		at += sysfs_emit_at(page, at, "%s", flag_words[i].word);
 		if (mask == PCTR_ACTIVE)
-			at += sysfs_emit_at(page, at, "=%s", active_words[value]);
+			at += sysfs_emit_at(page, at, "=%s",
+					    active_words[value]);
 		else if (!is_power_of_2(mask))
 			at += sysfs_emit_at(page, at, "=%u", value);
 		at += sysfs_emit_at(page, at, "%c", separator);
@@ -403,10 +411,12 @@ static int format_config(const struct pctr_settings *settings, char *page)
 	for (unsigned int i = 0; i < ARRAY_SIZE(order); i++) {
 		enum pctr_field field = order[i];
 
-		if (field != PCTR_EVENT && field != PCTR_FLAGS && !get_number(settings, field))
+		if (field != PCTR_EVENT && field != PCTR_FLAGS &&
+		    !get_number(settings, field))
 			continue;
 		if (field != PCTR_FLAGS)
-			at += sysfs_emit_at(page, at, "%s=", numbers[field].key);
+			at += sysfs_emit_at(page, at,
+					    "%s=", numbers[field].key);
 		at = format_field(settings, field, ',', page, at);
 	}
 	return at;

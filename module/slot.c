@@ -29,8 +29,8 @@ static int check_present(const struct pctr_counter *counter,
 {
 	if (settings->on &&
 	    !(pctr_cpu(counter->cpu)->pmu.counters & BIT(counter->slot)))
-		return pctr_refuse(why, -EOPNOTSUPP, "cpu%u has no such counter",
-				   counter->cpu);
+		return pctr_refuse(why, -EOPNOTSUPP,
+				   "cpu%u has no such counter", counter->cpu);
 	return 0;
 }
 
@@ -44,10 +44,12 @@ static int check_summable(const struct pctr_counter *counter,
 
 	if (check_present(counter, settings, why))
 		return -EOPNOTSUPP;
-	if (settings->on && pmu->core_type && !pctr_hw_needs(pmu, &settings->event, &needs, why) &&
+	if (settings->on && pmu->core_type &&
+	    !pctr_hw_needs(pmu, &settings->event, &needs, why) &&
 	    !needs.portable)
-		return pctr_refuse(why, -EOPNOTSUPP,
-				   "this event differs between core types; use it on each CPU");
+		return pctr_refuse(
+			why, -EOPNOTSUPP,
+			"this event differs between core types; use it on each CPU");
 	return 0;
 }
 
@@ -56,8 +58,9 @@ int pctr_slot_check(struct pctr_slot slot, const struct pctr_counter *counter,
 		    const struct pctr_settings *settings, struct pctr_why *why)
 {
 	return check_unowned(counter, why) ?:
-		       (slot.cpu == PCTR_ALL_CPUS ? check_summable :
-						    check_present)(counter, settings, why);
+					     (slot.cpu == PCTR_ALL_CPUS ?
+						      check_summable :
+						      check_present)(counter, settings, why);
 }
 
 static int edit_locked(struct pctr_slot slot, const struct pctr_edit *edit,
@@ -82,7 +85,8 @@ static int edit_locked(struct pctr_slot slot, const struct pctr_edit *edit,
 		return err;
 
 	/* The first CPU has this write and all that was staged before it. */
-	pctr_slot_remember(slot.index, pctr_first_cpu()->counter[slot.index].now);
+	pctr_slot_remember(slot.index,
+			   pctr_first_cpu()->counter[slot.index].now);
 	return 0;
 }
 
@@ -193,7 +197,8 @@ int pctr_slot_show_state(struct pctr_slot slot, char *page)
 	for_each_counter_of(counter, slot) {
 		const char *own = state_of(counter, slot.cpu == PCTR_ALL_CPUS);
 
-		mixed |= state && (strcmp(state, own) || owner != counter->owner);
+		mixed |= state &&
+			 (strcmp(state, own) || owner != counter->owner);
 		state = own;
 		owner = counter->owner;
 		if (!strcmp(own, "inexact")) {
@@ -218,9 +223,10 @@ static int sum(struct pctr_slot slot, u64 *total, struct pctr_why *why)
 		for_each_counter_of(counter, slot) {
 			first = first ?: counter;
 			if (!pctr_same_settings(&first->now, &counter->now))
-				return pctr_refuse(why, -EIO,
-						   "cpu%u and cpu%u have different settings",
-						   first->cpu, counter->cpu);
+				return pctr_refuse(
+					why, -EIO,
+					"cpu%u and cpu%u have different settings",
+					first->cpu, counter->cpu);
 			if (check_summable(counter, &counter->now, why))
 				return -EIO;
 		}
@@ -278,7 +284,8 @@ static struct pctr_state state_for_user(const struct pctr_counter *counter)
 		.counter = counter->slot,
 		.state = PCTR_STATE_ON |
 			 (counter->now.paused ? PCTR_STATE_PAUSED : 0) |
-			 (pctr_cpu(counter->cpu)->online ? 0 : PCTR_STATE_OFFLINE) |
+			 (pctr_cpu(counter->cpu)->online ? 0 :
+							   PCTR_STATE_OFFLINE) |
 			 (inexact ? PCTR_STATE_INEXACT : 0),
 		.owner = counter->owner,
 		.event = counter->now.event,
@@ -299,7 +306,8 @@ int pctr_slots_snapshot(struct pctr_state *states, u32 *count)
 
 		for_each_slot(slot, owner->pmu.counters)
 			if (owner->counter[slot].now.on && (*count)++ < room)
-				*states++ = state_for_user(&owner->counter[slot]);
+				*states++ =
+					state_for_user(&owner->counter[slot]);
 	}
 	mutex_unlock(&pctr_lock);
 	return *count > room ? -ENOSPC : 0;

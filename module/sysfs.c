@@ -78,7 +78,8 @@ static ssize_t field_store(struct kobject *kobj, struct kobj_attribute *attr,
 	int err = PTR_ERR_OR_ZERO(text);
 
 	if (!err) {
-		err = pctr_edit_parse(&edit, field_of(attr), slot.index, text, &why);
+		err = pctr_edit_parse(&edit, field_of(attr), slot.index, text,
+				      &why);
 		kfree(text);
 	}
 	err = err ?: pctr_slot_edit(slot, &edit, &why);
@@ -122,8 +123,8 @@ static ssize_t state_show(struct kobject *kobj, struct kobj_attribute *attr,
 	return pctr_slot_show_state(slot_of(kobj), page);
 }
 
-#define FIELD_ATTR(name, field)                           \
-	static struct field_attribute name##_attr = {     \
+#define FIELD_ATTR(name, field)                                    \
+	static struct field_attribute name##_attr = {              \
 		__ATTR(name, 0644, field_show, field_store), field \
 	}
 
@@ -140,10 +141,17 @@ static struct kobj_attribute value_attr = __ATTR_RW_MODE(value, 0600);
 static struct kobj_attribute state_attr = __ATTR_RO_MODE(state, 0400);
 
 static struct attribute *counter_attrs[] = {
-	&event_attr.attr.attr,	&umask_attr.attr.attr,	&cmask_attr.attr.attr,
-	&flags_attr.attr.attr,	&config_attr.attr.attr, &enable_attr.attr.attr,
-	&period_attr.attr.attr, &stack_attr.attr.attr,	&value_attr.attr,
-	&state_attr.attr,	NULL,
+	&event_attr.attr.attr,
+	&umask_attr.attr.attr,
+	&cmask_attr.attr.attr,
+	&flags_attr.attr.attr,
+	&config_attr.attr.attr,
+	&enable_attr.attr.attr,
+	&period_attr.attr.attr,
+	&stack_attr.attr.attr,
+	&value_attr.attr,
+	&state_attr.attr,
+	NULL,
 };
 ATTRIBUTE_GROUPS(counter);
 
@@ -190,7 +198,8 @@ static ssize_t counters_show(struct device *dev, struct device_attribute *attr,
 			     char *page)
 {
 	return sysfs_emit(page, "%u\n",
-			  hweight32(cpu_of(dev)->pmu.counters & PCTR_GENERAL_MASK));
+			  hweight32(cpu_of(dev)->pmu.counters &
+				    PCTR_GENERAL_MASK));
 }
 
 static ssize_t width_show(struct device *dev, struct device_attribute *attr,
@@ -215,7 +224,8 @@ static ssize_t tsc_show(struct device *dev, struct device_attribute *attr,
 {
 	u64 tsc;
 
-	if (smp_call_function_single(cpu_of(dev)->id, read_tsc_here, &tsc, true))
+	if (smp_call_function_single(cpu_of(dev)->id, read_tsc_here, &tsc,
+				     true))
 		return -ENODATA;
 	return sysfs_emit(page, "%llu\n", tsc);
 }
@@ -228,8 +238,9 @@ static ssize_t idle_ns_show(struct device *dev, struct device_attribute *attr,
 	u64 us = cpu_online(cpu) ? get_cpu_idle_time_us(cpu, NULL) : U64_MAX;
 
 	return sysfs_emit(page, "%llu\n",
-			  us == U64_MAX ? kcpustat_cpu(cpu).cpustat[CPUTIME_IDLE] :
-					  us * NSEC_PER_USEC);
+			  us == U64_MAX ?
+				  kcpustat_cpu(cpu).cpustat[CPUTIME_IDLE] :
+				  us * NSEC_PER_USEC);
 }
 
 static DEVICE_ATTR_RO(pmu);
@@ -242,10 +253,14 @@ static DEVICE_ATTR_ADMIN_RO(tsc);
 static DEVICE_ATTR_ADMIN_RO(idle_ns);
 
 static struct attribute *cpu_attrs[] = {
-	&dev_attr_pmu.attr,	 &dev_attr_core_type.attr,
-	&dev_attr_driver.attr,	 &dev_attr_counters.attr,
-	&dev_attr_width.attr,	 &dev_attr_min_period.attr,
-	&dev_attr_tsc.attr,	 &dev_attr_idle_ns.attr,
+	&dev_attr_pmu.attr,
+	&dev_attr_core_type.attr,
+	&dev_attr_driver.attr,
+	&dev_attr_counters.attr,
+	&dev_attr_width.attr,
+	&dev_attr_min_period.attr,
+	&dev_attr_tsc.attr,
+	&dev_attr_idle_ns.attr,
 	NULL,
 };
 ATTRIBUTE_GROUPS(cpu);
@@ -433,8 +448,8 @@ int pctr_sysfs_init(void)
 	if (err)
 		return err;
 	err = add_dir(&all_dir, PCTR_ALL_CPUS, common_counters()) ?:
-		      cpuhp_setup_state(CPUHP_AP_ONLINE_DYN, "pctr/sysfs:online",
-					add_cpu_dir, NULL);
+		      cpuhp_setup_state(CPUHP_AP_ONLINE_DYN,
+					"pctr/sysfs:online", add_cpu_dir, NULL);
 	if (err < 0) {
 		remove_class();
 		return err;

@@ -29,7 +29,8 @@ static inline int pctr_may_use_cpus(struct pctr_why *why)
 {
 	if (perfmon_capable())
 		return 0;
-	return pctr_refuse(why, -EPERM, "measuring whole CPUs needs CAP_PERFMON");
+	return pctr_refuse(why, -EPERM,
+			   "measuring whole CPUs needs CAP_PERFMON");
 }
 
 #endif

@@ -26,7 +26,9 @@ static char *config_of(const char *spec)
 /* NetBurst's counters for retirement events; a thread numbers its own. */
 static const char *retirement_counter(int which)
 {
-	return text("ctr%d", which + (!is_family("netburst") ? 0 : is_threaded() ? 6 : 12));
+	return text("ctr%d", which + (!is_family("netburst") ? 0 :
+				      is_threaded()	     ? 6 :
+							       12));
 }
 
 static char *file_of(const char *cpu, int which, const char *file)
@@ -49,9 +51,11 @@ TEST(one_counter_outlives_the_other, DIRECT)
 {
 	for (int first = 0; first < 2; first++) {
 		PUT(file_of("cpu0", first, "config"), config_of("branches:u"));
-		PUT(file_of("cpu0", !first, "config"), config_of("instructions:u"));
+		PUT(file_of("cpu0", !first, "config"),
+		    config_of("instructions:u"));
 		spin(LOOP / 2);
-		NEAR(get_number(file_of("cpu0", first, "value")) + LOOP, LOOP / 8 + LOOP);
+		NEAR(get_number(file_of("cpu0", first, "value")) + LOOP,
+		     LOOP / 8 + LOOP);
 		PUT(file_of("cpu0", first, "event"), "off");
 		spin(LOOP / 2);
 		NEAR(get_number(file_of("cpu0", !first, "value")), LOOP);
@@ -68,7 +72,9 @@ TEST_IF(a_loop_counts_true_through_a_set, BOTH, PERF_CAN)
 	struct pctr_set *set;
 
 	/* The watchdog has one of P6's two counters. */
-	OK(pctr_open(&set, is_family("p6") && !under_direct() ? "instructions:u,tsc" : "instructions:u,branches:u"));
+	OK(pctr_open(&set, is_family("p6") && !under_direct() ?
+				   "instructions:u,tsc" :
+				   "instructions:u,branches:u"));
 	pctr_begin(set);
 	spin(LOOP / 2);
 	pin(1);
@@ -84,28 +90,34 @@ TEST_IF(samples_land_in_the_loop, BOTH, !is_family("p5") && PERF_CAN)
 {
 	unsigned int hits = 0;
 
-	PUT(file_of("all", 0, "config"), text("%s,period=%d", config_of("instructions:u"), PERIOD));
+	PUT(file_of("all", 0, "config"),
+	    text("%s,period=%d", config_of("instructions:u"), PERIOD));
 	spin(LOOP / 2);
 	pin(1);
 	spin(LOOP / 2);
 	NEAR(get_number(file_of("all", 0, "value")), LOOP);
 	for_each_line(line, slurp(DEBUGFS "samples"))
-		hits += number_field(line, "ip") - (uintptr_t)spin < (uintptr_t)spin_end - (uintptr_t)spin;
+		hits += number_field(line, "ip") - (uintptr_t)spin <
+			(uintptr_t)spin_end - (uintptr_t)spin;
 	WITHIN(hits, LOOP / PERIOD, 4);
 }
 
-TEST_IF(a_storm_is_throttled_and_every_nmi_claimed, DIRECT | EMULATED, !is_family("p5"))
+TEST_IF(a_storm_is_throttled_and_every_nmi_claimed, DIRECT | EMULATED,
+	!is_family("p5"))
 {
 	uint64_t overflows = meter(METER_OVERFLOWS);
 
-	PUT(file_of("cpu0", 0, "config"), text("%s,period=2", config_of("instructions")));
-	PUT(file_of("cpu0", 1, "config"), text("%s,period=50", config_of("branches")));
+	PUT(file_of("cpu0", 0, "config"),
+	    text("%s,period=2", config_of("instructions")));
+	PUT(file_of("cpu0", 1, "config"),
+	    text("%s,period=50", config_of("branches")));
 	spin(LOOP / 4);
 	CHECK(get_number(file_of("cpu0", 0, "value")) > LOOP / 4);
 	PUT(file_of("cpu0", 0, "event"), "off");
 	PUT(file_of("cpu0", 1, "event"), "off");
 	CHECK(stat_of("throttled") > 0);
-	EQUAL(stat_of("samples") + stat_of("lost"), meter(METER_OVERFLOWS) - overflows);
+	EQUAL(stat_of("samples") + stat_of("lost"),
+	      meter(METER_OVERFLOWS) - overflows);
 }
 
 TEST(totals_pass_the_hardwares_width, DIRECT | EMULATED)
@@ -113,11 +125,14 @@ TEST(totals_pass_the_hardwares_width, DIRECT | EMULATED)
 	uint64_t wrap = 1ULL << get_number("cpu0/width");
 
 	PUT(file_of("cpu0", 0, "config"),
-	    is_family("netburst") ? "event=43,umask=1,usr" :
-				    text("event=%d,usr", is_family("p5") ? METER_FAST_P5_EVENT : METER_FAST_EVENT));
+	    is_family("netburst") ?
+		    "event=43,umask=1,usr" :
+		    text("event=%d,usr", is_family("p5") ? METER_FAST_P5_EVENT :
+							   METER_FAST_EVENT));
 	for (int step = 0; step < 12; step++) {
 		spin(METER_WRAP_INSTRUCTIONS / 4);
-		WITHIN(get_number(file_of("cpu0", 0, "value")) / (wrap / 400), (step + 1) * 100, step + 1);
+		WITHIN(get_number(file_of("cpu0", 0, "value")) / (wrap / 400),
+		       (step + 1) * 100, step + 1);
 	}
 }
 
@@ -133,7 +148,8 @@ TEST_IF(p5_has_clocks_and_cannot_sample, DIRECT | EMULATED, is_family("p5"))
 	NEAR(get_number("cpu0/ctr1/value"), 2 * LOOP);
 }
 
-TEST_IF(p6_ties_events_to_counters_and_has_mesi, DIRECT | EMULATED, is_family("p6"))
+TEST_IF(p6_ties_events_to_counters_and_has_mesi, DIRECT | EMULATED,
+	is_family("p6"))
 {
 	struct pctr_set *set;
 
@@ -149,7 +165,9 @@ TEST_IF(p6_ties_events_to_counters_and_has_mesi, DIRECT | EMULATED, is_family("p
 }
 
 #define NETBURST(name) TEST_IF(name, DIRECT | EMULATED, is_family("netburst"))
-#define NETBURST_ALONE(name) TEST_IF(name, DIRECT | EMULATED, is_family("netburst") && !is_threaded())
+#define NETBURST_ALONE(name)             \
+	TEST_IF(name, DIRECT | EMULATED, \
+		is_family("netburst") && !is_threaded())
 
 /* The model counts nothing through a wrong ESCR, or on counter 1. */
 NETBURST(each_of_the_46_counts_or_is_refused_on_each_counter)
@@ -165,12 +183,16 @@ NETBURST(each_of_the_46_counts_or_is_refused_on_each_counter)
 			char *dir = strdup(text("cpu%d/%s/", cpu, all.name[i]));
 
 			for (int event = 0; event < 46; event++) {
-				int error = put(text("%sconfig", dir),
-						text("event=%d,umask=0xffff,usr%s", event, event == 37 ? ",replay=1" : ""));
+				int error = put(
+					text("%sconfig", dir),
+					text("event=%d,umask=0xffff,usr%s",
+					     event,
+					     event == 37 ? ",replay=1" : ""));
 
 				CHECK(!error || error == EOPNOTSUPP);
 				/* execution_event counts only what another has tagged. */
-				CHECK(error || event == 36 || get_number(text("%svalue", dir)) > 0);
+				CHECK(error || event == 36 ||
+				      get_number(text("%svalue", dir)) > 0);
 				counted |= (uint64_t)!error << event;
 			}
 			PUT(text("%sevent", dir), "off");
@@ -195,7 +217,9 @@ NETBURST(two_events_cannot_share_an_escr)
 	REFUSED(file_of("cpu0", 1, "config"), "event=42", EBUSY, "same ESCR");
 	PUT(file_of("cpu0", 0, "event"), "off");
 	/* Without hyper-threads, the second side has another. */
-	EQUAL(try_open_on("instructions,branch-misses", PCTR_THIS_THREAD, 0, NULL), is_threaded() ? -ENOSPC : 0);
+	EQUAL(try_open_on("instructions,branch-misses", PCTR_THIS_THREAD, 0,
+			  NULL),
+	      is_threaded() ? -ENOSPC : 0);
 }
 
 static int64_t count_with(int which, const char *config)
@@ -208,18 +232,24 @@ static int64_t count_with(int which, const char *config)
 NETBURST(qualifiers_reach_the_registers)
 {
 	NEAR(count_with(0, "event=38,umask=1,cmask=1"), LOOP / 2);
-	NEAR(count_with(0, "event=38,umask=1,cmask=1,complement"), LOOP / 8 * 3);
+	NEAR(count_with(0, "event=38,umask=1,cmask=1,complement"),
+	     LOOP / 8 * 3);
 	NEAR(count_with(0, "event=38,umask=1,compare,edge"), LOOP / 4);
-	NEAR(count_with(0, "event=38,umask=1,active=single"), is_threaded() ? 0 : LOOP);
-	NEAR(count_with(0, "event=38,umask=1,active=both"), is_threaded() ? LOOP : 0);
+	NEAR(count_with(0, "event=38,umask=1,active=single"),
+	     is_threaded() ? 0 : LOOP);
+	NEAR(count_with(0, "event=38,umask=1,active=both"),
+	     is_threaded() ? LOOP : 0);
 	SAME_TEXT(get(file_of("cpu0", 0, "flags")), "usr active=both");
-	NEAR(count_with(1, "event=37,umask=1,replay=5"), LOOP / 256 * (4 + 8 * 3));
-	REFUSED(file_of("cpu0", 1, "config"), "event=37,umask=1", EINVAL, "replay=");
+	NEAR(count_with(1, "event=37,umask=1,replay=5"),
+	     LOOP / 256 * (4 + 8 * 3));
+	REFUSED(file_of("cpu0", 1, "config"), "event=37,umask=1", EINVAL,
+		"replay=");
 }
 
 NETBURST(tags_feed_execution_event)
 {
-	const char *tagger = is_threaded() ? "cpu0/ctr4/config" : "cpu0/ctr8/config";
+	const char *tagger = is_threaded() ? "cpu0/ctr4/config" :
+					     "cpu0/ctr8/config";
 
 	PUT(tagger, "event=22,usr,tag=2");
 	EQUAL(count_with(0, "event=36,umask=1"), 0);
@@ -231,7 +261,8 @@ NETBURST(tags_feed_execution_event)
 NETBURST_ALONE(a_cascade_starts_at_its_partners_overflow)
 {
 	PUT("cpu0/ctr14/config", "event=38,umask=1,usr,cascade");
-	PUT("cpu0/ctr12/config", text("event=38,umask=1,usr,period=%d", LOOP / 4));
+	PUT("cpu0/ctr12/config",
+	    text("event=38,umask=1,usr,period=%d", LOOP / 4));
 	spin(LOOP / 8);
 	EQUAL(get_number("cpu0/ctr14/value"), 0);
 	spin(LOOP / 2);
@@ -241,9 +272,13 @@ NETBURST_ALONE(a_cascade_starts_at_its_partners_overflow)
 	NEAR(get_number("cpu0/ctr14/value"), LOOP);
 }
 
-TEST_IF(perf_is_given_nothing_that_it_would_get_wrong, SHARED, is_family("netburst"))
+TEST_IF(perf_is_given_nothing_that_it_would_get_wrong, SHARED,
+	is_family("netburst"))
 {
-	REFUSED("cpu0/ctr0/config", "event=38,umask=1,active=both", EOPNOTSUPP, "direct driver");
-	REFUSED("cpu0/ctr0/config", "event=38,umask=1,period=100000", EOPNOTSUPP, "perf miscounts");
-	EQUAL(try_open_on("instructions", PCTR_THIS_THREAD, 0, NULL), -EOPNOTSUPP);
+	REFUSED("cpu0/ctr0/config", "event=38,umask=1,active=both", EOPNOTSUPP,
+		"direct driver");
+	REFUSED("cpu0/ctr0/config", "event=38,umask=1,period=100000",
+		EOPNOTSUPP, "perf miscounts");
+	EQUAL(try_open_on("instructions", PCTR_THIS_THREAD, 0, NULL),
+	      -EOPNOTSUPP);
 }

@@ -10,7 +10,8 @@ static char *summary(int cpu)
 	struct counters all = counters_of(dir, "");
 
 	for (unsigned int i = 0; i < all.count; i++)
-		names = text("%s%c%s", names, *all.name[i], strpbrk(all.name[i], "0123456789"));
+		names = text("%s%c%s", names, *all.name[i],
+			     strpbrk(all.name[i], "0123456789"));
 	return text("%s %s %s %s %s", get(text("%s/pmu", dir)),
 		    get(text("%s/counters", dir)), get(text("%s/width", dir)),
 		    get(text("%s/min_period", dir)), names);
@@ -37,7 +38,8 @@ TEST(discovery_finds_each_cpus_counters, AUTO | EMULATED)
 			continue;
 		SAME_TEXT(summary(0), expected[i][1]);
 		SAME_TEXT(summary(1), expected[i][2] ?: expected[i][1]);
-		EQUAL(counters_of("all", "").count, counters_of("cpu1", "").count);
+		EQUAL(counters_of("all", "").count,
+		      counters_of("cpu1", "").count);
 		return;
 	}
 	FAIL("this chip is not in the table");
@@ -51,19 +53,25 @@ TEST(each_event_counts_or_is_refused_on_each_counter, DIRECT | EMULATED)
 
 	PUT("cpu1/ctr0/event", "0xc0");
 	for (unsigned int i = 0; i < all.count; i++) {
-		int config = open(text("/sys/class/pctr/cpu0/%s/config", all.name[i]), O_WRONLY);
-		int value = open(text("/sys/class/pctr/cpu0/%s/value", all.name[i]), O_RDONLY);
+		int config = open(text("/sys/class/pctr/cpu0/%s/config",
+				       all.name[i]),
+				  O_WRONLY);
+		int value =
+			open(text("/sys/class/pctr/cpu0/%s/value", all.name[i]),
+			     O_RDONLY);
 		char line[32];
 
 		for (unsigned int event = 0; event < 256; event++) {
-			if (pwrite(config, line, sprintf(line, "%u,usr", event), 0) < 0) {
+			if (pwrite(config, line, sprintf(line, "%u,usr", event),
+				   0) < 0) {
 				EQUAL(errno, EOPNOTSUPP);
 				continue;
 			}
 			spin(400);
 			CHECK(pread(value, line, sizeof(line), 0) > 0);
 			if (*line == '0')
-				FAIL("event %#x reads 0 on %s", event, all.name[i]);
+				FAIL("event %#x reads 0 on %s", event,
+				     all.name[i]);
 			counted++;
 		}
 		PUT(text("cpu0/%s/event", all.name[i]), "off");
@@ -71,12 +79,14 @@ TEST(each_event_counts_or_is_refused_on_each_counter, DIRECT | EMULATED)
 	BETWEEN(counted, all.count * 256 / 3, all.count * 256);
 }
 
-TEST_IF(a_refusal_names_the_right_counters, DIRECT, chip_is("core2 sapphire bulldozer"))
+TEST_IF(a_refusal_names_the_right_counters, DIRECT,
+	chip_is("core2 sapphire bulldozer"))
 {
 	if (chip_is("core2"))
 		REFUSED(CTR "event", "0x12", EOPNOTSUPP, "only on ctr1");
 	if (chip_is("sapphire"))
-		REFUSED("cpu0/ctr4/event", "0xd1", EOPNOTSUPP, "only on ctr0-3");
+		REFUSED("cpu0/ctr4/event", "0xd1", EOPNOTSUPP,
+			"only on ctr0-3");
 	if (chip_is("bulldozer"))
 		REFUSED(CTR "event", "0x01", EOPNOTSUPP, "only on ctr3-5");
 }
@@ -124,7 +134,8 @@ TEST_IF(period_floors_hold, BOTH, chip_is("core2 nehalem haswell broadwell"))
 		PUT(CTR "period", "32");
 	}
 	if (chip_is("haswell broadwell")) {
-		REFUSED("cpu0/ctr1/config", "0xc0,umask=1,period=64", ERANGE, "from 128");
+		REFUSED("cpu0/ctr1/config", "0xc0,umask=1,period=64", ERANGE,
+			"from 128");
 		PUT("cpu0/ctr1/config", "0xc0,umask=1,usr,period=128");
 	}
 	if (chip_is("broadwell"))
@@ -159,7 +170,8 @@ static bool has_siblings(void)
 	return get_number("/sys/devices/system/cpu/smt/active");
 }
 
-TEST_IF(events_that_leak_to_a_sibling_are_left_to_perf, DIRECT, chip_is("haswell"))
+TEST_IF(events_that_leak_to_a_sibling_are_left_to_perf, DIRECT,
+	chip_is("haswell"))
 {
 	if (has_siblings())
 		REFUSED(CTR "event", "0xd1", EOPNOTSUPP, "hyper-thread");
@@ -174,7 +186,8 @@ TEST_IF(northbridge_events_are_left_to_perf, DIRECT, chip_is("k10"))
 
 static const char *offcore(void)
 {
-	return chip_is("skylake") ? "event=0xb7,umask=1,usr" : "event=0x2a,umask=1,usr";
+	return chip_is("skylake") ? "event=0xb7,umask=1,usr" :
+				    "event=0x2a,umask=1,usr";
 }
 
 #define HAS_OFFCORE chip_is("skylake sapphire")
@@ -182,7 +195,8 @@ static const char *offcore(void)
 TEST_IF(direct_refuses_a_second_msr, DIRECT, HAS_OFFCORE)
 {
 	REFUSED(CTR "config", offcore(), EOPNOTSUPP, "second MSR");
-	REFUSED(CTR "config", text("%s,extra=1", offcore()), EOPNOTSUPP, "shared driver");
+	REFUSED(CTR "config", text("%s,extra=1", offcore()), EOPNOTSUPP,
+		"shared driver");
 }
 
 /* The model's rate for these events follows their second register. */
@@ -196,8 +210,8 @@ TEST_IF(a_second_msr_works_through_perf, SHARED | AUTO, HAS_OFFCORE)
 	NEAR(get_number(CTR "value"), LOOP / 256 * (16 + 0x10001 % 101));
 	NEAR(get_number("cpu0/ctr1/value"), LOOP / 256 * (16 + 0x11));
 	REFUSED(CTR "config", offcore(), EOPNOTSUPP, "needs extra=");
-	REFUSED(CTR "config", text("%s,extra=%llu", offcore(), 1ULL << 50), EOPNOTSUPP,
-		"perf refuses");
+	REFUSED(CTR "config", text("%s,extra=%llu", offcore(), 1ULL << 50),
+		EOPNOTSUPP, "perf refuses");
 	REFUSED(CTR "config", "event=0xcd,umask=1,extra=3", EOPNOTSUPP, "PEBS");
 }
 

@@ -177,10 +177,11 @@ TEST(a_new_meaning_restarts_the_value, BOTH)
 
 TEST(other_changes_keep_the_value, BOTH)
 {
-	static const char *const changes[][2] = {
-		{ "period", "500000" }, { "stack", "1" },  { "period", "0" },
-		{ "umask", "0" },	{ "flags", "usr" }
-	};
+	static const char *const changes[][2] = { { "period", "500000" },
+						  { "stack", "1" },
+						  { "period", "0" },
+						  { "umask", "0" },
+						  { "flags", "usr" } };
 
 	PUT("cpu0/ctr0/config", "event=0xc0,usr");
 	for (size_t i = 0; i < ARRAY_SIZE(changes); i++) {
@@ -225,12 +226,14 @@ TEST(totals_survive_wraps_unread, BOTH | EMULATED)
 		sleep_ms(under_direct() ? 1100 : 0);
 	}
 	CHECK(get_number("cpu1/ctr0/value") > 3 * wrap);
-	EQUAL(get_number("cpu1/ctr0/value"), weight * get_number("cpu1/ctr1/value"));
+	EQUAL(get_number("cpu1/ctr0/value"),
+	      weight * get_number("cpu1/ctr1/value"));
 }
 
 TEST(totals_cross_31_and_32_bits, BOTH | EMULATED)
 {
-	uint64_t weight = (1ULL << get_number("cpu1/width")) / METER_WRAP_INSTRUCTIONS;
+	uint64_t weight =
+		(1ULL << get_number("cpu1/width")) / METER_WRAP_INSTRUCTIONS;
 
 	PUT("cpu1/ctr0/config", text("event=%u,usr", METER_FAST_EVENT));
 	PUT("cpu1/ctr1/config", "event=0xc0,usr");

@@ -26,7 +26,8 @@ TEST_IF(a_counter_that_firmware_left_on_is_left_alone, DIRECT | EMULATED,
 }
 
 /* Nehalem's erratum cannot be worked around without every counter. */
-TEST_IF(firmware_on_nehalem_keeps_direct_out, DIRECT | EMULATED, chip_is("nehalem"))
+TEST_IF(firmware_on_nehalem_keeps_direct_out, DIRECT | EMULATED,
+	chip_is("nehalem"))
 {
 	inject(FAULT_FIRMWARE, FIRMWARE_SELECT);
 	REFUSED("cpu0/ctr1/event", "0xc0", EBUSY, "firmware");
@@ -36,7 +37,8 @@ TEST_IF(firmware_on_nehalem_keeps_direct_out, DIRECT | EMULATED, chip_is("nehale
 
 TEST(a_dead_pmu_is_reported, BOTH | AUTO | EMULATED)
 {
-	static const enum machine_fault deaths[] = { FAULT_FROZEN, FAULT_READS_ZERO };
+	static const enum machine_fault deaths[] = { FAULT_FROZEN,
+						     FAULT_READS_ZERO };
 
 	/* A watchdog that reads zeros would confuse perf, not pctr. */
 	set_watchdog(false);

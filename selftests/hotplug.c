@@ -90,7 +90,8 @@ TEST_IF(a_later_cpu_may_lack_the_counter, BOTH, chip_is("alderlake"))
 	PUT("all/ctr7/event", "0xc0");
 	set_online(1, true);
 	EQUAL(read_error("all/ctr7/value"), EIO);
-	REFUSED("all/ctr7/event", "0xc0", EOPNOTSUPP, "cpu1 has no such counter");
+	REFUSED("all/ctr7/event", "0xc0", EOPNOTSUPP,
+		"cpu1 has no such counter");
 	PUT("all/ctr7/event", "off");
 	unload_module();
 }
@@ -116,7 +117,8 @@ static uint64_t cross_calls(void)
 	char *at = strstr(slurp("/proc/interrupts"), "CAL:") + 4, *end;
 	uint64_t sum = 0;
 
-	for (uint64_t count; count = strtoull(at, &end, 10), end != at; at = end)
+	for (uint64_t count; count = strtoull(at, &end, 10), end != at;
+	     at = end)
 		sum += count;
 	return sum;
 }

@@ -43,7 +43,8 @@ TEST_IF(integrity_allows_everything, BOTH | EMULATED, has_debugfs())
 }
 
 /* That goes for samples taken before it was raised, too. */
-TEST_IF(confidentiality_withholds_kernel_addresses, AUTO | EMULATED, has_debugfs())
+TEST_IF(confidentiality_withholds_kernel_addresses, AUTO | EMULATED,
+	has_debugfs())
 {
 	static uint64_t words[2048];
 	ssize_t size;

@@ -32,7 +32,8 @@ static void check_registers_are_clean(void)
 						       0xc0010000 + i;
 
 			/* Perf leaves its events behind, disabled. */
-			EQUAL(read_msr(cpu, select) & (i < 2 ? ~0ULL : 1 << 22), 0);
+			EQUAL(read_msr(cpu, select) & (i < 2 ? ~0ULL : 1 << 22),
+			      0);
 		}
 		if (has_fixed_counters()) {
 			EQUAL(read_msr(cpu, 0xc1), 0);
@@ -121,7 +122,8 @@ TEST(a_stock_machine_simply_counts, AUTO)
 
 static uint64_t pmi_count(void)
 {
-	return strtoull(strstr(slurp("/proc/interrupts"), "PMI:") + 4, NULL, 10);
+	return strtoull(strstr(slurp("/proc/interrupts"), "PMI:") + 4, NULL,
+			10);
 }
 
 TEST(the_watchdog_still_fires, SHARED | EMULATED)
@@ -273,7 +275,8 @@ TEST_IF(auto_shares_on_a_kvm_host, AUTO | EMULATED, chip_is("zen5"))
 	stop_the_guest(guest);
 }
 
-TEST_IF(a_guest_starting_disturbs_no_counter, DIRECT | EMULATED, chip_is("zen5"))
+TEST_IF(a_guest_starting_disturbs_no_counter, DIRECT | EMULATED,
+	chip_is("zen5"))
 {
 	uint64_t paused, running;
 	int guest;

@@ -21,7 +21,8 @@ static u_int user_instructions(void)
 
 static int select_on(unsigned long command, u_int selector, int mode)
 {
-	int fd = open(_PATH_PCTR, mode), error = ioctl(fd, command, &selector) ? errno : 0;
+	int fd = open(_PATH_PCTR, mode),
+	    error = ioctl(fd, command, &selector) ? errno : 0;
 
 	close(fd);
 	return error;
@@ -37,7 +38,8 @@ static struct pctrst read_state(void)
 	return state;
 }
 
-TEST_IF(a_selector_programs_every_cpu_and_outlives_its_descriptor, BOTH, has_selectors())
+TEST_IF(a_selector_programs_every_cpu_and_outlives_its_descriptor, BOTH,
+	has_selectors())
 {
 	pctrval before = rdtsc();
 	struct pctrst state;
@@ -70,12 +72,16 @@ TEST_IF(a_selector_is_taken_literally, BOTH, has_selectors())
 	SAME_TEXT(get("all/ctr1/flags"), "nowhere");
 	if (is_p5())
 		return;
-	EQUAL(select_on(PCIOCS0, 0xc0 | PCTR_K | PCTR_E | PCTR_I | 3 << PCTR_CM_SHIFT, O_RDWR), 0);
+	EQUAL(select_on(PCIOCS0,
+			0xc0 | PCTR_K | PCTR_E | PCTR_I | 3 << PCTR_CM_SHIFT,
+			O_RDWR),
+	      0);
 	SAME_TEXT(get("all/ctr0/config"), "event=0xc0,cmask=3,os,edge,inv");
 	SAME_TEXT(get("all/ctr0/state"), "paused");
 	/* P6 alone has no enable bit for its second counter. */
 	EQUAL(select_on(PCIOCS1, 0xc0 | PCTR_U, O_RDWR), 0);
-	SAME_TEXT(get("all/ctr1/state"), strcmp(get("cpu0/pmu"), "p6") ? "paused" : "running");
+	SAME_TEXT(get("all/ctr1/state"),
+		  strcmp(get("cpu0/pmu"), "p6") ? "paused" : "running");
 }
 
 TEST(errors_are_openbsds, AUTO)
@@ -86,7 +92,8 @@ TEST(errors_are_openbsds, AUTO)
 	if (get_number("cpu0/counters") == 2)
 		EQUAL(select_on(PCIOCS2, 0, O_RDONLY), EINVAL);
 	for (int bit = 19; bit <= 21; bit++)
-		EQUAL(select_on(PCIOCS0, user_instructions() | 1 << bit, O_RDWR),
+		EQUAL(select_on(PCIOCS0, user_instructions() | 1 << bit,
+				O_RDWR),
 		      has_selectors() ? EINVAL : EOPNOTSUPP);
 	CHECK(ioctl(fd, _IO('c', 2)) && errno == EINVAL);
 	SAME_TEXT(get("cpu0/driver"), "idle");

@@ -39,7 +39,9 @@ TEST(samples_land_in_the_function, BOTH)
 	sample_a_loop(SAMPLING, LOOP);
 	WITHIN(stat_of("samples"), LOOP / PERIOD, 1);
 	for_each_line(line, slurp(DEBUGFS "samples")) {
-		CONTAINS(line, "type=sample cpu=0 ctr=ctr0 event=0xc0 period=200000 ");
+		CONTAINS(
+			line,
+			"type=sample cpu=0 ctr=ctr0 event=0xc0 period=200000 ");
 		BETWEEN(number_field(line, "time"), previous, now_ns());
 		previous = number_field(line, "time");
 		if (!in_spin(number_field(line, "ip")))
@@ -103,8 +105,12 @@ TEST(kernel_samples_have_symbols_and_both_stacks, BOTH)
 		CHECK(is_kernel_address(number_field(line, "ip")));
 		EQUAL(strtoull(stack, NULL, 0), number_field(line, "ip"));
 		named += !!strstr(field(line, "sym"), "chacha");
-		joined += is_kernel_address(strtoull(strchr(stack, ',') ? strchr(stack, ',') + 1 : "0", NULL, 0)) &&
-			  !is_kernel_address(strtoull(strrchr(stack, ',') + 1, NULL, 0));
+		joined += is_kernel_address(strtoull(
+				  strchr(stack, ',') ? strchr(stack, ',') + 1 :
+						       "0",
+				  NULL, 0)) &&
+			  !is_kernel_address(
+				  strtoull(strrchr(stack, ',') + 1, NULL, 0));
 	}
 	BETWEEN(named, total / 4, total);
 	BETWEEN(joined, total * 3 / 4, total);
@@ -152,15 +158,22 @@ TEST(user_stacks_follow_frame_pointers, BOTH)
 TEST(wild_frame_pointers_do_no_harm, BOTH)
 {
 	uintptr_t cycle[2] = { (uintptr_t)cycle, 0x1234 };
-	uintptr_t frames[] = { (uintptr_t)cycle, (uintptr_t)0xffffffffc1000000, ~(UINTPTR_MAX >> 1),
-			       (uintptr_t)mmap(NULL, 4096, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), 3 };
+	uintptr_t frames[] = { (uintptr_t)cycle, (uintptr_t)0xffffffffc1000000,
+			       ~(UINTPTR_MAX >> 1),
+			       (uintptr_t)mmap(NULL, 4096, PROT_NONE,
+					       MAP_PRIVATE | MAP_ANONYMOUS, -1,
+					       0),
+			       3 };
 
 	PUT("cpu0/ctr0/config", SAMPLING ",stack=1");
 	for (size_t i = 0; i < ARRAY_SIZE(frames); i++) {
 		uintptr_t count = LOOP / 50;
 
-		__asm__ volatile("xchg %1, " FRAME_POINTER "; 1: dec %0; jnz 1b; xchg %1, " FRAME_POINTER
-				 : "+c"(count), "+d"(frames[i]) : : "memory");
+		__asm__ volatile("xchg %1, " FRAME_POINTER
+				 "; 1: dec %0; jnz 1b; xchg %1, " FRAME_POINTER
+				 : "+c"(count), "+d"(frames[i])
+				 :
+				 : "memory");
 	}
 	PUT("cpu0/ctr0/event", "off");
 	for_each_line(line, slurp(DEBUGFS "samples"))
@@ -215,10 +228,12 @@ TEST(a_stalled_reader_loses_samples_and_is_told, BOTH)
 TEST(the_shortest_period_cannot_take_over, BOTH)
 {
 	struct counters all = counters_of("cpu0", "");
-	uint64_t overflows = meter(METER_OVERFLOWS), before, least, most, samples;
+	uint64_t overflows = meter(METER_OVERFLOWS), before, least, most,
+		 samples;
 	unsigned int started = 0;
 
-	PUT("cpu0/ctr0/config", text("0xc0,usr,period=%s", get("cpu0/min_period")));
+	PUT("cpu0/ctr0/config",
+	    text("0xc0,usr,period=%s", get("cpu0/min_period")));
 	for (unsigned int i = 1; i < all.count; i++) {
 		int error = put(text("cpu0/%s/config", all.name[i]),
 				text("%s,period=%s", event_for(all.name[i]),
@@ -284,7 +299,8 @@ TEST(the_binary_ring_holds_the_same_samples, BOTH)
 	lines = slurp(DEBUGFS "samples");
 	/* A record may be read in pieces. */
 	EQUAL(read(ring, samples, 5), 5);
-	EQUAL(read(ring, (char *)samples + 5, sizeof(samples) - 5), sizeof(*samples) - 5);
+	EQUAL(read(ring, (char *)samples + 5, sizeof(samples) - 5),
+	      sizeof(*samples) - 5);
 	EQUAL(read(ring, samples + 1, sizeof(samples) - sizeof(*samples)),
 	      (stat_of("samples") - 1) * sizeof(*samples));
 	for_each_line(line, lines) {
@@ -325,7 +341,8 @@ TEST(the_snapshot_merges_cpus_and_consumes_nothing, BOTH)
 
 TEST(the_pipe_blocks_and_polls, BOTH)
 {
-	struct pollfd pipe = { open(DEBUGFS "samples_pipe", O_RDONLY), POLLIN, 0 };
+	struct pollfd pipe = { open(DEBUGFS "samples_pipe", O_RDONLY), POLLIN,
+			       0 };
 	char lines[4096];
 	pid_t reader;
 

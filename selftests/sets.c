@@ -116,7 +116,8 @@ TEST(a_thread_reads_itself_with_no_system_call, BOTH | EMULATED)
 	pctr_begin(set);
 	spin(LOOP / 10);
 	pctr_end(set);
-	_exit(pctr_read(set, counts) < 0 || counts[0] < LOOP / 10 || pctr_totals(set, counts));
+	_exit(pctr_read(set, counts) < 0 || counts[0] < LOOP / 10 ||
+	      pctr_totals(set, counts));
 }
 
 TEST(stop_start_and_program, BOTH)
@@ -124,7 +125,9 @@ TEST(stop_start_and_program, BOTH)
 	uint64_t totals[2];
 
 	for (int kind = 0; kind < 2; kind++) {
-		struct pctr_set *set = open_on("instructions:u,branches:u", kind ? PCTR_ON_CPUS : PCTR_THIS_THREAD, 0, "0");
+		struct pctr_set *set =
+			open_on("instructions:u,branches:u",
+				kind ? PCTR_ON_CPUS : PCTR_THIS_THREAD, 0, "0");
 
 		OK(pctr_start(set));
 		spin(LOOP / 2);
@@ -167,7 +170,8 @@ static void spin_as_a_family(void)
 
 		spin_a_fifth(NULL);
 		if (!grandchild)
-			execl(beside_us("spin"), "spin", text("%d", LOOP / 5), NULL);
+			execl(beside_us("spin"), "spin", text("%d", LOOP / 5),
+			      NULL);
 		join(grandchild);
 		_exit(0);
 	}
@@ -183,7 +187,8 @@ TEST(threads_and_children_are_followed_among_neighbours, BOTH)
 
 	keep_busy(0);
 	keep_busy(1);
-	set = open_on("instructions:u", PCTR_THIS_THREAD, PCTR_OPEN_INHERIT, NULL);
+	set = open_on("instructions:u", PCTR_THIS_THREAD, PCTR_OPEN_INHERIT,
+		      NULL);
 	OK(pctr_start(set));
 	spin_as_a_family();
 	NEAR(total_of(set), LOOP);
@@ -210,7 +215,8 @@ TEST(another_process_is_followed_with_its_threads, BOTH)
 	child = fork();
 	if (!child) {
 		for (long i = 0; i < 4; i++)
-			pthread_create(&threads[i], NULL, spin_when_told, (void *)i);
+			pthread_create(&threads[i], NULL, spin_when_told,
+				       (void *)i);
 		spin_when_told(NULL);
 		for (int i = 0; i < 4; i++)
 			pthread_join(threads[i], NULL);
@@ -242,7 +248,8 @@ TEST(a_running_task_can_be_read_and_stopped, BOTH)
 
 TEST(a_storm_of_forks_is_counted, BOTH)
 {
-	struct pctr_set *set = open_on("instructions:u", PCTR_THIS_THREAD, PCTR_OPEN_INHERIT, NULL);
+	struct pctr_set *set = open_on("instructions:u", PCTR_THIS_THREAD,
+				       PCTR_OPEN_INHERIT, NULL);
 	pid_t child;
 
 	OK(pctr_start(set));
@@ -271,7 +278,8 @@ TEST(reads_never_go_backwards, BOTH)
 		if (round % 7 == 0)
 			OK(pctr_program(set, 1, others, round % 2));
 		if (round % 3 == 0 && spare)
-			PUT("all/ctr0/config", round % 2 ? "off" : "0xc0,period=30000");
+			PUT("all/ctr0/config",
+			    round % 2 ? "off" : "0xc0,period=30000");
 		for (int i = 0; i < 200; i++) {
 			spin(2500);
 			OK(pctr_totals(set, totals));
@@ -285,7 +293,8 @@ TEST(reads_never_go_backwards, BOTH)
 TEST_IF(reads_cross_hardware_wraps, BOTH | EMULATED, !chip_is("alderlake"))
 {
 	struct pctr_set *set = open_self(text("r%x:u", METER_FAST_EVENT));
-	uint64_t weight = (1ULL << get_number("cpu0/width")) / METER_WRAP_INSTRUCTIONS;
+	uint64_t weight =
+		(1ULL << get_number("cpu0/width")) / METER_WRAP_INSTRUCTIONS;
 	uint64_t previous = 0, user = meter(METER_USER_INSTRUCTIONS);
 
 	for (int round = 0; round < 200; round++) {
@@ -308,7 +317,8 @@ TEST(a_set_on_cpus_holds_its_counters, BOTH)
 	set = open_on("branches:u", PCTR_ON_CPUS, 0, NULL);
 	SAME_TEXT(get("all/ctr1/state"), text("held %d", getpid()));
 	SAME_TEXT(get("cpu1/ctr0/period"), "5000");
-	REFUSED("cpu0/ctr1/event", "off", EBUSY, text("process %d holds", getpid()));
+	REFUSED("cpu0/ctr1/event", "off", EBUSY,
+		text("process %d holds", getpid()));
 	REFUSED("all/ctr1/value", "0", EBUSY, "holds");
 	OK(pctr_start(set));
 	spin(LOOP / 2);
@@ -323,10 +333,14 @@ TEST(a_set_on_cpus_holds_its_counters, BOTH)
 
 TEST(too_many_events_claim_nothing, BOTH)
 {
-	const char *many = "branches,branches,branches,branches,branches,branches,branches,branches,branches";
+	const char *many =
+		"branches,branches,branches,branches,branches,branches,branches,branches,branches";
 
 	EQUAL(try_open_on(many, PCTR_THIS_THREAD, 0, NULL), -ENOSPC);
-	CONTAINS(pctr_error(), text("%u general", counters_of("all", "ctr").count - (chip_is("skylake-tsx") && under_direct())));
+	CONTAINS(pctr_error(),
+		 text("%u general",
+		      counters_of("all", "ctr").count -
+			      (chip_is("skylake-tsx") && under_direct())));
 	EQUAL(try_open_on(many, PCTR_ON_CPUS, 0, NULL), -ENOSPC);
 	SAME_TEXT(get("cpu0/driver"), "idle");
 	set_online(1, false);
@@ -338,13 +352,15 @@ TEST(too_many_events_claim_nothing, BOTH)
 TEST(losing_its_counters_makes_a_set_an_error, BOTH)
 {
 	struct pctr_set *sets[] = { open_self("branches:u"),
-				    open_on("branches:u", PCTR_THIS_THREAD, PCTR_OPEN_INHERIT, NULL) };
+				    open_on("branches:u", PCTR_THIS_THREAD,
+					    PCTR_OPEN_INHERIT, NULL) };
 	struct counters all = counters_of("cpu0", "ctr");
 	uint64_t total;
 
 	OK(pctr_start(sets[1]));
 	for (unsigned int i = 0; i < all.count; i++)
-		put(text("cpu0/%s/event", all.name[i]), text("%u", branches_event()));
+		put(text("cpu0/%s/event", all.name[i]),
+		    text("%u", branches_event()));
 	spin(LOOP / 10);
 	for (int i = 0; i < 2; i++)
 		EQUAL(pctr_totals(sets[i], &total), -EIO);
@@ -358,7 +374,9 @@ TEST(sigkill_leaves_nothing_claimed, BOTH)
 		pid_t child = fork();
 
 		while (!child) {
-			struct pctr_set *cpus = open_on("branches/period=100000/", PCTR_ON_CPUS, 0, NULL);
+			struct pctr_set *cpus =
+				open_on("branches/period=100000/", PCTR_ON_CPUS,
+					0, NULL);
 			struct pctr_set *self = open_self("instructions");
 
 			pctr_start(cpus);
@@ -391,8 +409,10 @@ static int count_record(const struct pctr_record *record, void *context)
 	EQUAL(sample->pid, tally->pid);
 	tally->samples++;
 	tally->periods += sample->period;
-	tally->kernel += record->mode != PCTR_MODE_USR || is_kernel_address(sample->ip) || sample->kernel_frames;
-	tally->in_spin += sample->ip >= (uintptr_t)spin && sample->ip < (uintptr_t)spin_end;
+	tally->kernel += record->mode != PCTR_MODE_USR ||
+			 is_kernel_address(sample->ip) || sample->kernel_frames;
+	tally->in_spin += sample->ip >= (uintptr_t)spin &&
+			  sample->ip < (uintptr_t)spin_end;
 	return 0;
 }
 
@@ -402,7 +422,8 @@ TEST(a_set_samples_into_its_own_rings, BOTH)
 	struct pctr_set *set;
 
 	keep_busy(0);
-	set = open_on("branches:u,instructions/period=500000,stack/u", PCTR_THIS_THREAD, 0, NULL);
+	set = open_on("branches:u,instructions/period=500000,stack/u",
+		      PCTR_THIS_THREAD, 0, NULL);
 	OK(pctr_start(set));
 	for (int turn = 0; turn < 10; turn++) {
 		pin(turn % 2);
@@ -412,16 +433,21 @@ TEST(a_set_samples_into_its_own_rings, BOTH)
 	WITHIN(tally.in_spin, LOOP / 500000, 4);
 	EQUAL(tally.lost + stat_of("samples"), 0);
 	NEAR(total_of(set), LOOP / 4);
-	CHECK(mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_SHARED, pctr_fd(set), PCTR_RING_OFFSET(0)) == MAP_FAILED);
+	CHECK(mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_SHARED, pctr_fd(set),
+		   PCTR_RING_OFFSET(0)) == MAP_FAILED);
 }
 
 TEST(a_full_ring_reports_every_loss, BOTH)
 {
-	struct pctr_target target = { sizeof(target), PCTR_THIS_THREAD, 0, NULL, 4, 0 };
+	struct pctr_target target = {
+		sizeof(target), PCTR_THIS_THREAD, 0, NULL, 4, 0
+	};
 	struct tally tally = { .pid = getpid() };
 	struct pctr_set *set;
 
-	OK(pctr_open_on(&set, events_of("branches:u,instructions/period=250000/u"), &target));
+	OK(pctr_open_on(&set,
+			events_of("branches:u,instructions/period=250000/u"),
+			&target));
 	OK(pctr_start(set));
 	for (int turn = 0; turn < 2; turn++) {
 		spin(LOOP / 2);
@@ -433,7 +459,8 @@ TEST(a_full_ring_reports_every_loss, BOTH)
 
 TEST(a_frequency_keeps_the_weights_true, BOTH)
 {
-	struct pctr_set *set = open_on("branches:u,instructions/freq=1000/u", PCTR_THIS_THREAD, 0, NULL);
+	struct pctr_set *set = open_on("branches:u,instructions/freq=1000/u",
+				       PCTR_THIS_THREAD, 0, NULL);
 	struct tally tally = { .pid = getpid() };
 	uint64_t start = now_ns();
 
@@ -570,14 +597,16 @@ static void act_as_a_member(pid_t stranger)
 	EQUAL(try_open_on("instructions:u", own, TREE, NULL), 0);
 	kill(own, SIGKILL);
 
-	set = open_on("instructions:u", PCTR_THIS_THREAD, PCTR_OPEN_INHERIT, NULL);
+	set = open_on("instructions:u", PCTR_THIS_THREAD, PCTR_OPEN_INHERIT,
+		      NULL);
 	OK(pctr_start(set));
 	EQUAL(system(text(SETUID_SPIN " %d", LOOP)), 0);
 	BETWEEN(total_of(set), 1, LOOP / 50);
 	pctr_close(set);
 
 	/* Late interrupts land in the kernel, and must not show where. */
-	set = open_on("branches,instructions/period=997,stack/", PCTR_THIS_THREAD, 0, NULL);
+	set = open_on("branches,instructions/period=997,stack/",
+		      PCTR_THIS_THREAD, 0, NULL);
 	OK(pctr_start(set));
 	for (int i = 0; i < 20000; i++)
 		getppid();
@@ -617,7 +646,8 @@ TEST(others_cannot_open_the_device, AUTO)
 		return;
 	}
 	become(NOBODY - 1, NOBODY - 1);
-	EQUAL(try_open_on("instructions:u", PCTR_THIS_THREAD, 0, NULL), -EACCES);
+	EQUAL(try_open_on("instructions:u", PCTR_THIS_THREAD, 0, NULL),
+	      -EACCES);
 	CONTAINS(pctr_error(), "group pctr");
 	exit(0);
 }
@@ -636,10 +666,12 @@ TEST(random_ioctls_do_no_harm, BOTH)
 
 TEST(a_timer_samples_without_a_pmu, AUTO | NO_PMU)
 {
-	struct pctr_set *set = open_on("cpu-clock,cpu-clock/period=1000000/", PCTR_THIS_THREAD, 0, NULL);
+	struct pctr_set *set = open_on("cpu-clock,cpu-clock/period=1000000/",
+				       PCTR_THIS_THREAD, 0, NULL);
 	struct tally tally = { .pid = getpid() };
 
-	EQUAL(try_open_on("instructions", PCTR_THIS_THREAD, 0, NULL), -EOPNOTSUPP);
+	EQUAL(try_open_on("instructions", PCTR_THIS_THREAD, 0, NULL),
+	      -EOPNOTSUPP);
 	OK(pctr_start(set));
 	while (tally.in_spin < 20) {
 		spin(LOOP / 10);

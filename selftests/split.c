@@ -11,14 +11,15 @@
 #include <unistd.h>
 
 /* The store makes it set up a frame, as a leaf otherwise would not. */
-#define SHARE(name, tenths)                                              \
-	__attribute__((noipa)) static void *name(void *instructions)     \
-	{                                                                \
-		unsigned long rounds = (unsigned long)instructions / 20 * (tenths); \
-		void *volatile frame = __builtin_frame_address(0);       \
-									 \
-		__asm__ volatile("1: dec %0; jnz 1b" : "+r"(rounds));    \
-		return frame;                                            \
+#define SHARE(name, tenths)                                           \
+	__attribute__((noipa)) static void *name(void *instructions)  \
+	{                                                             \
+		unsigned long rounds =                                \
+			(unsigned long)instructions / 20 * (tenths);  \
+		void *volatile frame = __builtin_frame_address(0);    \
+                                                                      \
+		__asm__ volatile("1: dec %0; jnz 1b" : "+r"(rounds)); \
+		return frame;                                         \
 	}
 
 SHARE(sixty, 6)
@@ -27,7 +28,8 @@ SHARE(ten, 1)
 
 __attribute__((noipa)) int all_three(void *instructions)
 {
-	return !sixty(instructions) + !thirty(instructions) + !ten(instructions);
+	return !sixty(instructions) + !thirty(instructions) +
+	       !ten(instructions);
 }
 
 static int in_threads(void *instructions)
@@ -35,8 +37,9 @@ static int in_threads(void *instructions)
 	pthread_t first, second;
 
 	return pthread_create(&first, NULL, sixty, instructions) ||
-	       pthread_create(&second, NULL, thirty, instructions) || !ten(instructions) ||
-	       pthread_join(first, NULL) || pthread_join(second, NULL);
+	       pthread_create(&second, NULL, thirty, instructions) ||
+	       !ten(instructions) || pthread_join(first, NULL) ||
+	       pthread_join(second, NULL);
 }
 
 /* Half in a child as it is, and half in that child after an exec. */
@@ -60,5 +63,6 @@ int main(int argc, char **argv)
 	if (!strcmp(argv[2], "fork"))
 		return in_a_child(argv, instructions);
 	library = dlopen(argv[2], RTLD_NOW | RTLD_DEEPBIND);
-	return !library || ((int (*)(void *))dlsym(library, "all_three"))(instructions);
+	return !library ||
+	       ((int (*)(void *))dlsym(library, "all_three"))(instructions);
 }

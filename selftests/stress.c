@@ -18,7 +18,7 @@
 static struct {
 	atomic_uint begun[SLOTS], finished[SLOTS];
 	atomic_uint operations, comparisons, unloads, hotplugs;
-} *shared;
+} * shared;
 
 static unsigned int setting(const char *name)
 {
@@ -35,9 +35,12 @@ static unsigned int scaled(unsigned int rounds)
 
 static char *counter_dir(int cpu, int slot)
 {
-	const char *name = slot == 2 && has_fixed_counters() ? "fixed0" : text("ctr%d", slot);
+	const char *name = slot == 2 && has_fixed_counters() ?
+				   "fixed0" :
+				   text("ctr%d", slot);
 
-	return cpu == WORKERS ? text("all/%s", name) : text("cpu%d/%s", cpu, name);
+	return cpu == WORKERS ? text("all/%s", name) :
+				text("cpu%d/%s", cpu, name);
 }
 
 static void announce(atomic_uint *marks, int slot)
@@ -49,14 +52,21 @@ static void announce(atomic_uint *marks, int slot)
 static void write_something(void)
 {
 	static const char *const writes[][2] = {
-		{ "period", "0" },	{ "period", "20000" },
-		{ "period", "3000000" }, { "stack", "1" },
-		{ "enable", "0" },	{ "enable", "1" },
-		{ "period", "1" },	{ "event", "junk" },
+		{ "period", "0" },
+		{ "period", "20000" },
+		{ "period", "3000000" },
+		{ "stack", "1" },
+		{ "enable", "0" },
+		{ "enable", "1" },
+		{ "period", "1" },
+		{ "event", "junk" },
 		/* These restart the total. */
-		{ "event", "0xc0" },	{ "event", "0xc0" },
-		{ "event", "off" },	{ "flags", "usr" },
-		{ "value", "0" },	{ "config", "0xc0,period=500000,stack" },
+		{ "event", "0xc0" },
+		{ "event", "0xc0" },
+		{ "event", "off" },
+		{ "flags", "usr" },
+		{ "value", "0" },
+		{ "config", "0xc0,period=500000,stack" },
 	};
 	size_t which = random() % ARRAY_SIZE(writes);
 	int slot = (int)(random() % SLOTS);
@@ -67,7 +77,8 @@ static void write_something(void)
 	if (which >= 8)
 		announce(shared->begun, slot);
 	put(text("%s/%s", counter_dir((int)(random() % (WORKERS + 1)), slot),
-		 writes[which][0]), writes[which][1]);
+		 writes[which][0]),
+	    writes[which][1]);
 	if (which >= 8)
 		announce(shared->finished, slot);
 }
@@ -76,7 +87,8 @@ static void compare_totals(void)
 {
 	int slot = (int)(random() % SLOTS);
 	unsigned int finished = shared->finished[slot];
-	const char *path = text("%s/value", counter_dir((int)(random() % (WORKERS + 1)), slot));
+	const char *path = text(
+		"%s/value", counter_dir((int)(random() % (WORKERS + 1)), slot));
 	const char *first = get(path), *second;
 
 	if (!slot && !strcmp(first, text("error %d", ENODATA))) {
@@ -94,9 +106,11 @@ static void compare_totals(void)
 
 static void read_samples(void)
 {
-	static const char *const files[] = { "samples", "samples_pipe", "cpu1/ring",
-					     "cpu0/ring", "stats" };
-	struct pollfd file = { open(text(DEBUGFS "%s", PICK(files)), O_RDONLY | O_NONBLOCK),
+	static const char *const files[] = { "samples", "samples_pipe",
+					     "cpu1/ring", "cpu0/ring",
+					     "stats" };
+	struct pollfd file = { open(text(DEBUGFS "%s", PICK(files)),
+				    O_RDONLY | O_NONBLOCK),
 			       POLLIN, 0 };
 	char buffer[3000];
 
@@ -127,7 +141,8 @@ static void go_idle(void)
 
 static void use_perf(void)
 {
-	int perf = perf_count(PERF_COUNT_HW_BRANCH_INSTRUCTIONS, (int)(random() % WORKERS));
+	int perf = perf_count(PERF_COUNT_HW_BRANCH_INSTRUCTIONS,
+			      (int)(random() % WORKERS));
 
 	spin(10000);
 	close(perf);
@@ -164,8 +179,12 @@ static void use_device(void)
 /* Children are born, exec and die while the set opens, counts and closes. */
 static void follow_children(void)
 {
-	struct pctr_target target = { sizeof(target), PCTR_THIS_THREAD, PCTR_OPEN_INHERIT, NULL, 4, 0 };
-	struct pctr_events *events = events_of(random() % 2 ? "instructions" : "instructions/period=300000,stack/");
+	struct pctr_target target = {
+		sizeof(target), PCTR_THIS_THREAD, PCTR_OPEN_INHERIT, NULL, 4, 0
+	};
+	struct pctr_events *events =
+		events_of(random() % 2 ? "instructions" :
+					 "instructions/period=300000,stack/");
 	uint64_t first, second;
 	struct pctr_set *set;
 	pid_t child;
@@ -189,10 +208,12 @@ static const struct {
 	void (*run)(void);
 	unsigned int weight;
 } operations[] = {
-	{ write_something, 300 }, { compare_totals, 420 }, { read_samples, 100 },
-	{ use_device, 70 }, { follow_children, 30 },
-	{ change_parameters, 20 }, { go_idle, 15 }, { use_perf, 15 },
-	{ toggle_watchdog, 10 },  { toggle_cpu, 10 }, { reload, 10 },
+	{ write_something, 300 }, { compare_totals, 420 },
+	{ read_samples, 100 },	  { use_device, 70 },
+	{ follow_children, 30 },  { change_parameters, 20 },
+	{ go_idle, 15 },	  { use_perf, 15 },
+	{ toggle_watchdog, 10 },  { toggle_cpu, 10 },
+	{ reload, 10 },
 };
 
 static void work(unsigned int total, uint64_t deadline)
@@ -237,7 +258,8 @@ TEST(load_sample_and_unload, BOTH)
 {
 	for (unsigned int round = scaled(5); round; round--) {
 		unload_module();
-		load_module(text("driver=%s ring_kb=16 max_rate=2000", test_driver));
+		load_module(text("driver=%s ring_kb=16 max_rate=2000",
+				 test_driver));
 		PUT("all/ctr0/config", "event=0xc0,period=200000,stack");
 		spin(1000000);
 		CHECK(stat_of("samples") > 0);
@@ -314,7 +336,9 @@ static void check_still_sampling(int error)
 static int open_sets(void)
 {
 	static struct pctr_events *events;
-	struct pctr_target target = { sizeof(target), PCTR_THIS_THREAD, PCTR_OPEN_THREADS, "0-1", 4, 0 };
+	struct pctr_target target = {
+		sizeof(target), PCTR_THIS_THREAD, PCTR_OPEN_THREADS, "0-1", 4, 0
+	};
 	struct pctr_set *set;
 	int err;
 

@@ -25,10 +25,12 @@ static char *describe(const char *dir)
 TEST(off_restores_every_default, BOTH)
 {
 	SAME_TEXT(describe(CTR), DEFAULTS);
-	PUT(CTR "config", "stack=1,inv,period=10000,usr,edge,cmask=2,umask=0,event=192");
+	PUT(CTR "config",
+	    "stack=1,inv,period=10000,usr,edge,cmask=2,umask=0,event=192");
 	PUT(CTR "enable", "0");
-	SAME_TEXT(describe(CTR),
-		  "paused|0xc0|0x0|2|usr edge inv|1|0|10000|event=0xc0,cmask=2,usr,edge,inv,period=10000,stack=1");
+	SAME_TEXT(
+		describe(CTR),
+		"paused|0xc0|0x0|2|usr edge inv|1|0|10000|event=0xc0,cmask=2,usr,edge,inv,period=10000,stack=1");
 	PUT(CTR "event", "off");
 	SAME_TEXT(describe(CTR), DEFAULTS);
 	EQUAL(read_error(CTR "value"), ENODATA);
@@ -52,7 +54,8 @@ TEST(input_may_be_typed_loosely, AUTO)
 	static const char *const same[][2] = {
 		{ "config", "event=0xc0,usr,period=10000" },
 		{ "config", "  EVENT=0XC0, Usr, Period=10000,\r\n" },
-		{ "config", "\xef\xbb\xbf" "event = 192\tusr\nperiod = 0x2710\n" },
+		{ "config", "\xef\xbb\xbf"
+			    "event = 192\tusr\nperiod = 0x2710\n" },
 		{ "config", "0xc0 usr period=+10000" },
 		{ "event", " 0xC0 \r\n" },
 		{ "event", "0300" },
@@ -176,7 +179,8 @@ TEST(all_shows_what_differs, BOTH)
 {
 	PUT("all/ctr0/event", "0xc0");
 	PUT("cpu1/ctr0/flags", "usr");
-	SAME_TEXT(describe("all/ctr0/"), "running|0xc0|0x0|0|mixed|0|1|0|mixed");
+	SAME_TEXT(describe("all/ctr0/"),
+		  "running|0xc0|0x0|0|mixed|0|1|0|mixed");
 	EQUAL(read_error("all/ctr0/value"), EIO);
 	CONTAINS(get("last_error"), "different settings");
 	PUT("all/ctr0/flags", "usr");
@@ -214,7 +218,8 @@ static int check_private(const char *path, const struct stat *info, int type,
 	if (type != FTW_F)
 		return 0;
 	EQUAL(put(path, "0"), EACCES);
-	if (strstr(" value state tsc idle_ns ", text(" %s ", path + where->base)))
+	if (strstr(" value state tsc idle_ns ",
+		   text(" %s ", path + where->base)))
 		EQUAL(read_error(path), EACCES);
 	return 0;
 }
@@ -261,12 +266,14 @@ TEST(random_writes_take_effect_or_change_nothing, BOTH)
 
 	srandom(1);
 	for (int round = 0; round < 150; round++) {
-		char *dir = strdup(text("cpu1/%s/", all.name[random() % all.count]));
+		char *dir = strdup(
+			text("cpu1/%s/", all.name[random() % all.count]));
 		char *before = describe(dir), *content = "";
 		const char *file = settings[random() % ARRAY_SIZE(settings)];
 
 		for (long n = random() % 3 ? 1 : random() % 8; n; n--)
-			content = text("%s%s", content, words[random() % ARRAY_SIZE(words)]);
+			content = text("%s%s", content,
+				       words[random() % ARRAY_SIZE(words)]);
 		if (put(text("%s%s", dir, file), text("%s\n", content)))
 			SAME_TEXT(describe(dir), before);
 		else
@@ -277,14 +284,17 @@ TEST(random_writes_take_effect_or_change_nothing, BOTH)
 
 static int64_t unreclaimable_kb(void)
 {
-	static const char *const keys[] = { "SUnreclaim:", "VmallocUsed:", "Percpu:" };
+	static const char *const keys[] = { "SUnreclaim:", "VmallocUsed:",
+					    "Percpu:" };
 	int64_t kb = 0;
 
 	sleep_ms(100);
 	system("for s in /sys/kernel/slab/*/shrink; do echo 1 >$s; done");
 	put("/proc/sys/vm/stat_refresh", "1");
 	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
-		kb += strtol(strstr(get("/proc/meminfo"), keys[i]) + strlen(keys[i]), NULL, 10);
+		kb += strtol(strstr(get("/proc/meminfo"), keys[i]) +
+				     strlen(keys[i]),
+			     NULL, 10);
 	return kb;
 }
 
@@ -297,6 +307,7 @@ TEST_IF(an_idle_module_is_small, AUTO, cpu_count() >= 16)
 	kb = unreclaimable_kb();
 	load_module("");
 	kb = (unreclaimable_kb() - kb) / cpu_count();
-	printf("# %" PRId64 " KiB for each CPU, the module's text included\n", kb);
+	printf("# %" PRId64 " KiB for each CPU, the module's text included\n",
+	       kb);
 	BETWEEN(kb, 1, 63);
 }

@@ -40,11 +40,11 @@
 
 #ifndef HAVE_RDPMC_VALUE
 #undef rdpmc
-#define rdpmc(counter)                  \
-	({                              \
-		u64 value__;            \
+#define rdpmc(counter)                    \
+	({                                \
+		u64 value__;              \
 		rdpmcl(counter, value__); \
-		value__;                \
+		value__;                  \
 	})
 #endif
 
@@ -79,7 +79,8 @@ static inline void hrtimer_setup(struct hrtimer *timer,
 static inline bool task_is_dumpable(struct task_struct *task)
 {
 	guard(rcu)();
-	return rcu_dereference(task->exec_state)->dumpable == TASK_DUMPABLE_OWNER;
+	return rcu_dereference(task->exec_state)->dumpable ==
+	       TASK_DUMPABLE_OWNER;
 }
 #else
 #include <linux/sched/task.h>

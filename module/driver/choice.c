@@ -66,7 +66,8 @@ static int acquire(const struct pctr_driver *driver, struct pctr_why *why)
 	return err;
 }
 
-static int choose(enum pctr_driver_id wanted, bool prefer_shared, struct pctr_why *why)
+static int choose(enum pctr_driver_id wanted, bool prefer_shared,
+		  struct pctr_why *why)
 {
 	const char *objection;
 
@@ -74,10 +75,13 @@ static int choose(enum pctr_driver_id wanted, bool prefer_shared, struct pctr_wh
 		return pctr_refuse(why, -EBUSY, "the machine is suspending");
 
 	if (wanted != AUTO) {
-		strscpy(reason.text, wanted == choice ? "the driver parameter asks for it" : "its first user asked for it",
+		strscpy(reason.text,
+			wanted == choice ? "the driver parameter asks for it" :
+					   "its first user asked for it",
 			sizeof(reason.text));
-		return acquire(wanted == PCTR_DRIVER_DIRECT ? &pctr_direct_driver :
-						  &pctr_shared_driver,
+		return acquire(wanted == PCTR_DRIVER_DIRECT ?
+				       &pctr_direct_driver :
+				       &pctr_shared_driver,
 			       why);
 	}
 
@@ -109,7 +113,8 @@ int pctr_driver_insist(enum pctr_driver_id wanted, struct pctr_why *why)
 	int err;
 
 	if (other != AUTO && other != wanted)
-		return pctr_refuse(why, -EBUSY, "the %s driver is wanted, but %s %s",
+		return pctr_refuse(why, -EBUSY,
+				   "the %s driver is wanted, but %s %s",
 				   choices[wanted],
 				   pctr_driver ? "counters are on under" :
 						 "the driver parameter says",
@@ -149,15 +154,17 @@ void pctr_driver_cpus_down(const struct cpumask *cpus)
 		pctr_sampling_quiesce(cpu);
 }
 
-int pctr_check_driver(enum pctr_driver_id driver, const struct pctr_needs *needs,
-		      struct pctr_why *why)
+int pctr_check_driver(enum pctr_driver_id driver,
+		      const struct pctr_needs *needs, struct pctr_why *why)
 {
 	bool direct = driver == PCTR_DRIVER_DIRECT;
-	const char *objection = direct ? needs->shared_only : needs->direct_only;
+	const char *objection = direct ? needs->shared_only :
+					 needs->direct_only;
 
 	if (!objection)
 		return 0;
-	return pctr_refuse(why, -EOPNOTSUPP, "%s, so only the %s driver can count it", objection,
+	return pctr_refuse(why, -EOPNOTSUPP,
+			   "%s, so only the %s driver can count it", objection,
 			   direct ? "shared" : "direct");
 }
 

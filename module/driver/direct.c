@@ -18,7 +18,8 @@ static void start_all(struct direct_cpu *direct)
 	unsigned long starting = 0;
 	unsigned int slot;
 
-	direct->spare = direct->claimed ? direct->claim.usable | PCTR_SHARED_PARTS : 0;
+	direct->spare =
+		direct->claimed ? direct->claim.usable | PCTR_SHARED_PARTS : 0;
 	for_each_slot(slot, cpu->pmu.counters) {
 		struct pctr_counter *counter = &cpu->counter[slot];
 		u64 parts = pctr_parts_of(&counter->needs, slot);
@@ -26,7 +27,8 @@ static void start_all(struct direct_cpu *direct)
 		if (!counter->now.on)
 			continue;
 		if (!counter->now.paused && (parts & ~direct->spare))
-			counter->inexact = "the counter could not be programmed when the CPU came back";
+			counter->inexact =
+				"the counter could not be programmed when the CPU came back";
 		else if (!counter->now.paused)
 			starting |= BIT(slot) & ~direct->running_slots;
 		direct->spare &= ~parts;
@@ -116,23 +118,28 @@ static void direct_unthrottle(void)
 static int check_counter(const struct pctr_cpu *cpu, unsigned int slot,
 			 const struct pctr_needs *needs, struct pctr_why *why)
 {
-	const struct direct_cpu *direct = per_cpu_ptr(&pctr_direct_cpus, cpu->id);
+	const struct direct_cpu *direct =
+		per_cpu_ptr(&pctr_direct_cpus, cpu->id);
 	unsigned long allowed = needs->counters & PCTR_GENERAL_MASK;
 
 	if (pctr_check_driver(PCTR_DRIVER_DIRECT, needs, why))
 		return -EOPNOTSUPP;
 	if (!(needs->counters & BIT(slot)))
-		return pctr_refuse(why, -EOPNOTSUPP,
-				   "on cpu%u this event counts only on ctr%*pbl",
-				   cpu->id, PCTR_FIXED, &allowed);
+		return pctr_refuse(
+			why, -EOPNOTSUPP,
+			"on cpu%u this event counts only on ctr%*pbl", cpu->id,
+			PCTR_FIXED, &allowed);
 	if (cpu->pmu.withheld & BIT(slot))
-		return pctr_refuse(why, -EOPNOTSUPP,
-				   "an erratum makes this counter unusable (on Skylake, TSX's)");
+		return pctr_refuse(
+			why, -EOPNOTSUPP,
+			"an erratum makes this counter unusable (on Skylake, TSX's)");
 	if (!cpumask_test_cpu(cpu->id, &pctr_live_cpus))
 		return 0;
 	if (direct->claim_error == -EIO)
-		return pctr_refuse(why, -EIO, "on cpu%u, " PCTR_DEAD_PMU, cpu->id);
-	if (!direct->claimed || (pctr_parts_of(needs, slot) & PCTR_ALL_SLOTS & ~direct->claim.usable))
+		return pctr_refuse(why, -EIO, "on cpu%u, " PCTR_DEAD_PMU,
+				   cpu->id);
+	if (!direct->claimed || (pctr_parts_of(needs, slot) & PCTR_ALL_SLOTS &
+				 ~direct->claim.usable))
 		return pctr_refuse(why, -EBUSY,
 				   "firmware is using this counter on cpu%u",
 				   cpu->id);
@@ -159,13 +166,15 @@ static int direct_check(const struct pctr_cpu *cpu, unsigned long slots,
 				return err;
 		}
 		if (taken & BIT(slot))
-			return pctr_refuse(why, -EBUSY,
-					   "on cpu%u, ctr%u's event takes ctr%u as well",
-					   cpu->id, slot - 1, slot);
+			return pctr_refuse(
+				why, -EBUSY,
+				"on cpu%u, ctr%u's event takes ctr%u as well",
+				cpu->id, slot - 1, slot);
 		if (taken & pctr_parts_of(&needs, slot))
-			return pctr_refuse(why, -EBUSY,
-					   "on cpu%u, ctr%u's event and another need the same ESCR or replay register",
-					   cpu->id, slot);
+			return pctr_refuse(
+				why, -EBUSY,
+				"on cpu%u, ctr%u's event and another need the same ESCR or replay register",
+				cpu->id, slot);
 		taken |= pctr_parts_of(&needs, slot);
 	}
 	return 0;
@@ -243,8 +252,9 @@ static int check_claims(struct pctr_why *why)
 
 		if (err)
 			return pctr_refuse(why, err, "on cpu%u, %s", cpu,
-					   err == -EIO ? PCTR_DEAD_PMU :
-							 "firmware is using the PMU");
+					   err == -EIO ?
+						   PCTR_DEAD_PMU :
+						   "firmware is using the PMU");
 	}
 	return 0;
 }
@@ -260,8 +270,9 @@ static int direct_acquire(struct pctr_why *why)
 	if (pmu->shared_only)
 		return pctr_refuse(why, -EOPNOTSUPP, "%s", pmu->shared_only);
 	if (!pctr_hw_reserve(pmu))
-		return pctr_refuse(why, -EBUSY,
-				   "perf holds the PMU, most often for the NMI watchdog (sysctl kernel.nmi_watchdog=0 frees it)");
+		return pctr_refuse(
+			why, -EBUSY,
+			"perf holds the PMU, most often for the NMI watchdog (sysctl kernel.nmi_watchdog=0 frees it)");
 	reserved = pmu;
 
 	err = pctr_nmi_get();

@@ -51,8 +51,9 @@ static __always_inline u64 pctr_direct_load(const struct pctr_counter *counter,
 	return -(left & -(s64)counter->needs.period_step);
 }
 
-static inline bool pctr_direct_before_overflow(const struct direct_cpu *direct,
-					       const struct pctr_counter *counter)
+static inline bool
+pctr_direct_before_overflow(const struct direct_cpu *direct,
+			    const struct pctr_counter *counter)
 {
 	u64 mask = direct->claim.pmu->mask;
 

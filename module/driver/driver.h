@@ -56,7 +56,8 @@ const char *pctr_direct_rival(void);
 const char *pctr_pmu_holder(void);
 int pctr_direct_set_open(struct pctr_set *set, struct pctr_why *why);
 int pctr_grant_set_open(struct pctr_set *set, struct pctr_why *why);
-int pctr_check_driver(enum pctr_driver_id driver, const struct pctr_needs *needs, struct pctr_why *why);
+int pctr_check_driver(enum pctr_driver_id driver,
+		      const struct pctr_needs *needs, struct pctr_why *why);
 int pctr_perf_set_open(struct pctr_set *set, struct pctr_why *why);
 
 #define PCTR_DEAD_PMU \

@@ -45,7 +45,7 @@ static struct hlist_head *bucket_of(const struct task_struct *task)
 	return &table[hash_ptr(task, HASH_BITS_USED)];
 }
 
-#define for_each_watch(watch, of)                                  \
+#define for_each_watch(watch, of)                                      \
 	hlist_for_each_entry_rcu(watch, bucket_of(of), in_table, true) \
 		if ((watch)->task == (of))
 
@@ -55,7 +55,8 @@ static __always_inline void enter_lanes(struct direct_cpu *direct,
 	struct watch *watch;
 
 	for_each_watch(watch, task)
-		pctr_lane_enter(direct, watch->owner, task, !watch->awaits_exec);
+		pctr_lane_enter(direct, watch->owner, task,
+				!watch->awaits_exec);
 }
 
 void pctr_lanes_enter_current(struct direct_cpu *direct)
@@ -143,7 +144,8 @@ static void free_watches(struct list_head *removed)
 		kfree_rcu(watch, rcu);
 }
 
-static bool is_watched(const struct task_struct *task, const struct task_set *by)
+static bool is_watched(const struct task_struct *task,
+		       const struct task_set *by)
 {
 	struct watch *watch;
 	bool found = false;
@@ -170,9 +172,11 @@ static void on_new_task(void *unused, NEWTASK_ARGS)
 		if (!(parent->owner->set->flags & PCTR_OPEN_INHERIT) ||
 		    is_watched(task, parent->owner))
 			continue;
-		child = list_first_entry_or_null(&spare_watches, struct watch, in_set);
+		child = list_first_entry_or_null(&spare_watches, struct watch,
+						 in_set);
 		if (!child) {
-			parent->owner->inexact = "tasks were made faster than they could be followed";
+			parent->owner->inexact =
+				"tasks were made faster than they could be followed";
 			continue;
 		}
 		list_del(&child->in_set);
@@ -234,7 +238,8 @@ int pctr_follow_task(struct pctr_set *set, struct task_struct *task,
 		/* It was just born to a thread that is watched. */
 		list_add(&watch->in_set, &removed);
 	} else {
-		add_watch(watch, set->state, task, set->flags & PCTR_OPEN_ON_EXEC);
+		add_watch(watch, set->state, task,
+			  set->flags & PCTR_OPEN_ON_EXEC);
 		/* Pairs with on_exit(): the watch before PF_EXITING. */
 		smp_mb();
 		if (READ_ONCE(task->flags) & PF_EXITING) {
@@ -255,7 +260,9 @@ void pctr_unfollow(struct task_set *owner)
 	/* One at a time, so that a set of many tasks keeps no interrupt out. */
 	raw_spin_lock_irq(&watches_lock);
 	while (!list_empty(&owner->watches)) {
-		remove_watch(list_first_entry(&owner->watches, struct watch, in_set), &removed);
+		remove_watch(list_first_entry(&owner->watches, struct watch,
+					      in_set),
+			     &removed);
 		raw_spin_unlock_irq(&watches_lock);
 		raw_spin_lock_irq(&watches_lock);
 	}
@@ -289,9 +296,11 @@ static void unregister_probes(void)
 	struct watch *watch, *next;
 
 	WRITE_ONCE(pctr_following, false);
-	for (struct probe *probe = probes; probe < probes + ARRAY_SIZE(probes); probe++) {
+	for (struct probe *probe = probes; probe < probes + ARRAY_SIZE(probes);
+	     probe++) {
 		if (probe->tracepoint)
-			tracepoint_probe_unregister(probe->tracepoint, probe->function, NULL);
+			tracepoint_probe_unregister(probe->tracepoint,
+						    probe->function, NULL);
 		probe->tracepoint = NULL;
 	}
 	tracepoint_synchronize_unregister();
@@ -319,17 +328,20 @@ static int register_probes(struct pctr_why *why)
 	table = kvcalloc(BIT(HASH_BITS_USED), sizeof(*table), GFP_KERNEL);
 	if (!table)
 		return pctr_no_memory(why);
-	for (struct probe *probe = probes; !err && probe < probes + ARRAY_SIZE(probes); probe++) {
+	for (struct probe *probe = probes;
+	     !err && probe < probes + ARRAY_SIZE(probes); probe++) {
 		for_each_kernel_tracepoint(find_tracepoint, probe);
-		err = probe->tracepoint ? tracepoint_probe_register(probe->tracepoint,
-								    probe->function, NULL) :
-					  -EOPNOTSUPP;
+		err = probe->tracepoint ?
+			      tracepoint_probe_register(probe->tracepoint,
+							probe->function, NULL) :
+			      -EOPNOTSUPP;
 		if (err)
 			probe->tracepoint = NULL;
 	}
 	if (err) {
 		unregister_probes();
-		return pctr_refuse(why, err, "the scheduler's tracepoints cannot be used");
+		return pctr_refuse(
+			why, err, "the scheduler's tracepoints cannot be used");
 	}
 	/* Pairs with pctr_lanes_enter_current(). */
 	smp_store_release(&pctr_following, true);
@@ -379,7 +391,8 @@ void pctr_follow_put(void)
 	mutex_lock(&probes_lock);
 	if (!--probes_users) {
 		on_each_cpu(stop_idling_here, NULL, true);
-		schedule_delayed_work(&unregister_work, msecs_to_jiffies(LINGER_MS));
+		schedule_delayed_work(&unregister_work,
+				      msecs_to_jiffies(LINGER_MS));
 	}
 	mutex_unlock(&probes_lock);
 }

@@ -60,8 +60,9 @@ int pctr_grant_rdpmc(struct vm_area_struct *vma, struct pctr_page *page)
 	grant_open(vma);
 	refresh_cr4(vma->vm_mm);
 	/* Perf's "rdpmc" setting can forbid it, and the count does not show that. */
-	err = pctr_hw_user_rdpmc() ? vm_insert_page(vma, vma->vm_start, virt_to_page(page)) :
-				     -EPERM;
+	err = pctr_hw_user_rdpmc() ?
+		      vm_insert_page(vma, vma->vm_start, virt_to_page(page)) :
+		      -EPERM;
 	if (err) {
 		grant_close(vma);
 		return err;
@@ -84,7 +85,8 @@ static int no_events(struct pctr_why *why)
 	return pctr_refuse(why, -EOPNOTSUPP, "the set has no events");
 }
 
-static int grant_set_run(struct pctr_set *set, bool running, struct pctr_why *why)
+static int grant_set_run(struct pctr_set *set, bool running,
+			 struct pctr_why *why)
 {
 	return no_events(why);
 }
@@ -121,7 +123,9 @@ int pctr_grant_set_open(struct pctr_set *set, struct pctr_why *why)
 	if (!perfmon_capable())
 		return pctr_refuse(why, -EPERM, "rdpmc needs CAP_PERFMON");
 	if (pctr_first_cpu()->pmu.no_user_rdpmc)
-		return pctr_refuse(why, -EOPNOTSUPP, "this CPU has no rdpmc that is safe for user space");
+		return pctr_refuse(
+			why, -EOPNOTSUPP,
+			"this CPU has no rdpmc that is safe for user space");
 
 	mutex_lock(&pctr_lock);
 	err = pctr_driver_insist(PCTR_DRIVER_DIRECT, why);

@@ -21,8 +21,8 @@ static noinline bool plan(struct direct_cpu *direct, struct pctr_lane *lane,
 
 	lane->parts = 0;
 	for (unsigned int i = 0; i < set->count; i++) {
-		pctr_hw_bind(direct->claim.pmu, slots[i], &set->events[i], false,
-			     &lane->regs[i]);
+		pctr_hw_bind(direct->claim.pmu, slots[i], &set->events[i],
+			     false, &lane->regs[i]);
 		lane->page->counter[i].index = lane->regs[i].rdpmc;
 		lane->parts |= pctr_parts_of(&set->needs[i], slots[i]);
 	}
@@ -39,7 +39,8 @@ static noinline void set_idling(struct direct_cpu *direct,
 	pctr_hw_enable(&direct->claim, &direct->idling[reg->slot]);
 }
 
-static noinline void start_heavy(struct direct_cpu *direct, struct pctr_lane *lane)
+static noinline void start_heavy(struct direct_cpu *direct,
+				 struct pctr_lane *lane)
 {
 	if (lane->parts & PCTR_GENERAL_MASK)
 		pctr_direct_scrub(direct);
@@ -53,7 +54,8 @@ static noinline void start_heavy(struct direct_cpu *direct, struct pctr_lane *la
 static __always_inline void start_light(struct direct_cpu *direct,
 					struct pctr_lane *lane)
 {
-	const struct pctr_reg *reg = lane->regs, *end = reg + lane->owner->count;
+	const struct pctr_reg *reg = lane->regs,
+			      *end = reg + lane->owner->count;
 
 	do {
 		if (unlikely(direct->idling[reg->slot].select != reg->select))
@@ -74,18 +76,22 @@ void pctr_lane_enter(struct direct_cpu *direct, struct task_set *owner,
 		owner->inexact = "a task ran on a CPU that was added later";
 		return;
 	}
-	for (const struct pctr_lane *other = direct->lanes; other; other = other->next)
+	for (const struct pctr_lane *other = direct->lanes; other;
+	     other = other->next)
 		if (other->placed)
 			spare &= ~other->parts;
 	lane->next = direct->lanes;
 	direct->lanes = lane;
 	/* Pairs with task_set_run(): one side sees the other's store. */
 	xchg(&lane->on_cpu, cpu);
-	if (!may_count || !READ_ONCE(owner->running) || unlikely(direct->frozen))
+	if (!may_count || !READ_ONCE(owner->running) ||
+	    unlikely(direct->frozen))
 		return;
 
-	if (unlikely(spare != lane->planned_for || !spare) && !plan(direct, lane, spare)) {
-		owner->inexact = "a task ran on a CPU where other users had taken the counters";
+	if (unlikely(spare != lane->planned_for || !spare) &&
+	    !plan(direct, lane, spare)) {
+		owner->inexact =
+			"a task ran on a CPU where other users had taken the counters";
 		return;
 	}
 	lane->placed = true;

@@ -100,7 +100,8 @@ static void unregister_when_quiet(struct work_struct *work)
 {
 	mutex_lock(&pctr_lock);
 	if (registered && !wanted &&
-	    time_after_eq(jiffies, unwanted_since + msecs_to_jiffies(LATE_NMI_MS))) {
+	    time_after_eq(jiffies,
+			  unwanted_since + msecs_to_jiffies(LATE_NMI_MS))) {
 		unregister_nmi_handler(NMI_LOCAL, HANDLER_NAME);
 		registered = false;
 	}

@@ -5,7 +5,8 @@
 #include "driver/driver.h"
 #include "driver/perf.h"
 
-static struct perf_event *explain(struct perf_event *event, struct pctr_why *why)
+static struct perf_event *explain(struct perf_event *event,
+				  struct pctr_why *why)
 {
 	int err = PTR_ERR_OR_ZERO(event);
 
@@ -17,15 +18,17 @@ static struct perf_event *explain(struct perf_event *event, struct pctr_why *why
 	case -ESRCH:
 		return ERR_PTR(pctr_refuse(why, err, "the task has exited"));
 	case -EBUSY:
-		return ERR_PTR(pctr_refuse(why, err,
-					   "a driver other than perf holds the PMU"));
+		return ERR_PTR(pctr_refuse(
+			why, err, "a driver other than perf holds the PMU"));
 	case -ENOENT:
 	case -ENODEV:
-		return ERR_PTR(pctr_refuse(why, -EIO,
-					   "perf has no driver for it: " PCTR_DEAD_PMU));
+		return ERR_PTR(pctr_refuse(
+			why, -EIO,
+			"perf has no driver for it: " PCTR_DEAD_PMU));
 	default:
 		return ERR_PTR(pctr_refuse(why, -EOPNOTSUPP,
-					   "perf refuses this event (%pe)", event));
+					   "perf refuses this event (%pe)",
+					   event));
 	}
 }
 
@@ -77,8 +80,10 @@ struct perf_event *pctr_perf_create(struct perf_event_attr *attr, int cpu,
 				    perf_overflow_handler_t handler,
 				    void *context, struct pctr_why *why)
 {
-	const struct cred *caller = override_creds(task ? current_cred() : rcu_dereference_raw(init_task.cred));
-	struct perf_event *event = perf_event_create_kernel_counter(attr, cpu, task, handler, context);
+	const struct cred *caller = override_creds(
+		task ? current_cred() : rcu_dereference_raw(init_task.cred));
+	struct perf_event *event = perf_event_create_kernel_counter(
+		attr, cpu, task, handler, context);
 
 	revert_creds(caller);
 	event = explain(event, why);
@@ -115,7 +120,8 @@ int pctr_perf_test(struct pctr_why *why)
 		return PTR_ERR(event);
 	first = perf_event_read_value(event, &enabled, &running);
 	/* With no counter to spare, the real event is refused in its turn. */
-	dead = running && perf_event_read_value(event, &enabled, &running) == first;
+	dead = running &&
+	       perf_event_read_value(event, &enabled, &running) == first;
 	perf_event_release_kernel(event);
 	return dead ? pctr_refuse(why, -EIO, PCTR_DEAD_PMU) : 0;
 }

@@ -46,7 +46,8 @@ static void overflow(struct perf_event *event, struct perf_sample_data *data,
 	struct perf_set *owner = source->owner;
 
 	if (!pctr_set_ring(owner->set, counter->cpu)) {
-		WRITE_ONCE(owner->inexact, "a task ran on a CPU that was added later");
+		WRITE_ONCE(owner->inexact,
+			   "a task ran on a CPU that was added later");
 		return;
 	}
 	if (READ_ONCE(owner->running)) {
@@ -70,8 +71,9 @@ static void destroy_events(struct perf_event **events)
 
 /* The first type's event is made last; see read_events(). */
 static int create_events(struct perf_set *owner, struct perf_event_attr *attr,
-			 int cpu, struct task_struct *task, struct source *source,
-			 struct perf_event **events, struct pctr_why *why)
+			 int cpu, struct task_struct *task,
+			 struct source *source, struct perf_event **events,
+			 struct pctr_why *why)
 {
 	for (unsigned int type = owner->types; type--;) {
 		struct perf_event *event;
@@ -145,15 +147,18 @@ static u64 read_events(struct perf_set *owner, struct perf_event **events)
 {
 	u64 count = 0, wanted = 0, had = 0, enabled, running;
 
-	for (unsigned int type = 0; type < owner->types && events[type]; type++) {
-		count += perf_event_read_value(events[type], &enabled, &running);
+	for (unsigned int type = 0; type < owner->types && events[type];
+	     type++) {
+		count +=
+			perf_event_read_value(events[type], &enabled, &running);
 		had += running;
 		if (!type)
 			wanted = enabled;
 	}
 	if (had < wanted)
-		WRITE_ONCE(owner->inexact,
-			   "perf ran short of counters, and left an event out for a while");
+		WRITE_ONCE(
+			owner->inexact,
+			"perf ran short of counters, and left an event out for a while");
 	return count;
 }
 
@@ -165,7 +170,8 @@ static u64 read_count(struct perf_set *owner, unsigned int index)
 	list_for_each_entry(target, &owner->targets, list) {
 		count += read_events(owner, target->events[index]);
 		if (target->cpu >= 0 &&
-		    READ_ONCE(target->events[index][0]->state) != PERF_EVENT_STATE_ACTIVE)
+		    READ_ONCE(target->events[index][0]->state) !=
+			    PERF_EVENT_STATE_ACTIVE)
 			WRITE_ONCE(owner->inexact, "a CPU went offline");
 	}
 	return count;
@@ -178,13 +184,16 @@ static int check_exact(const struct perf_set *owner, struct pctr_why *why)
 	return inexact ? pctr_refuse(why, -EIO, "%s", inexact) : 0;
 }
 
-static int perf_set_run(struct pctr_set *set, bool running, struct pctr_why *why)
+static int perf_set_run(struct pctr_set *set, bool running,
+			struct pctr_why *why)
 {
 	struct perf_set *owner = set->state;
 
 	mutex_lock(&owner->lock);
-	for (unsigned int i = 0; i < set->count && running != owner->running; i++)
-		owner->offset[i] += running ? -read_count(owner, i) : read_count(owner, i);
+	for (unsigned int i = 0; i < set->count && running != owner->running;
+	     i++)
+		owner->offset[i] += running ? -read_count(owner, i) :
+					      read_count(owner, i);
 	WRITE_ONCE(owner->running, running);
 	mutex_unlock(&owner->lock);
 	return running ? check_exact(owner, why) : 0;
@@ -196,10 +205,12 @@ static int perf_set_read(struct pctr_set *set, unsigned int cpu, u64 *values,
 	struct perf_set *owner = set->state;
 
 	if (cpu != PCTR_EVERY_CPU)
-		return pctr_refuse(why, -EOPNOTSUPP, "cpu-clock has only a sum");
+		return pctr_refuse(why, -EOPNOTSUPP,
+				   "cpu-clock has only a sum");
 	mutex_lock(&owner->lock);
 	for (unsigned int i = 0; i < set->count; i++)
-		values[i] = owner->offset[i] + (owner->running ? read_count(owner, i) : 0);
+		values[i] = owner->offset[i] +
+			    (owner->running ? read_count(owner, i) : 0);
 	mutex_unlock(&owner->lock);
 	return check_exact(owner, why);
 }
@@ -219,14 +230,17 @@ static int check_placement(const struct pctr_needs *needs, struct pctr_why *why)
 /* The new event starts disabled, so that the old one can make way for it. */
 static int perf_set_program(struct pctr_set *set, unsigned int index,
 			    const struct pctr_event *event,
-			    const struct pctr_needs *needs, struct pctr_why *why)
+			    const struct pctr_needs *needs,
+			    struct pctr_why *why)
 {
 	struct perf_event_attr attr = pctr_perf_attr(0, event);
 	struct perf_event *events[PCTR_CORE_TYPES] = {};
 	struct perf_set *owner = set->state;
-	struct target *target = list_first_entry(&owner->targets, struct target, list);
+	struct target *target =
+		list_first_entry(&owner->targets, struct target, list);
 	int err = check_placement(needs, why) ?:
-			  create_events(owner, &attr, -1, current, NULL, events, why);
+			  create_events(owner, &attr, -1, current, NULL, events,
+					why);
 
 	if (err)
 		return err;
@@ -280,7 +294,8 @@ static int find_types(struct perf_set *owner, struct pctr_why *why)
 		type = pctr_perf_type(cpu, why);
 		if (type < 0)
 			break;
-		for (seen = 0; seen < owner->types && types[seen] != type; seen++)
+		for (seen = 0; seen < owner->types && types[seen] != type;
+		     seen++)
 			;
 		if (seen == owner->types && seen < PCTR_CORE_TYPES)
 			types[owner->types++] = type;
@@ -300,13 +315,15 @@ static int check_room(struct perf_set *owner, struct pctr_why *why)
 		struct perf_event_attr attr = counting_attr(&set->events[i]);
 
 		err = check_placement(&set->needs[i], why) ?:
-			      create_events(owner, &attr, -1, current, NULL, trial->events[i], why);
+			      create_events(owner, &attr, -1, current, NULL,
+					    trial->events[i], why);
 		if (!err)
 			read_events(owner, trial->events[i]);
 		if (!err && owner->inexact)
-			err = pctr_refuse(why, -ENOSPC,
-					  "perf has counters free for only %u of these %u events; the NMI watchdog takes one",
-					  i, set->count);
+			err = pctr_refuse(
+				why, -ENOSPC,
+				"perf has counters free for only %u of these %u events; the NMI watchdog takes one",
+				i, set->count);
 	}
 	if (trial)
 		free_target(trial);
@@ -323,11 +340,14 @@ static int add_sources(struct perf_set *owner, struct pctr_why *why)
 		if (!owner->set->events[i].period)
 			continue;
 		source->owner = owner;
-		source->counter = alloc_percpu_gfp(struct pctr_counter, GFP_KERNEL_ACCOUNT);
+		source->counter = alloc_percpu_gfp(struct pctr_counter,
+						   GFP_KERNEL_ACCOUNT);
 		if (!source->counter)
 			return pctr_no_memory(why);
 		for_each_possible_cpu(cpu)
-			pctr_set_init_counter(owner->set, i, cpu, per_cpu_ptr(source->counter, cpu));
+			pctr_set_init_counter(owner->set, i, cpu,
+					      per_cpu_ptr(source->counter,
+							  cpu));
 	}
 	return 0;
 }

@@ -101,10 +101,12 @@ void pctr_direct_start(struct direct_cpu *direct, struct pctr_counter *counter)
 	unsigned int slot = counter->slot;
 
 	pctr_direct_stop_idling(direct, pctr_parts_of(&counter->needs, slot));
-	pctr_hw_bind(pmu, slot, &counter->now.event, counter->needs.paired, reg);
+	pctr_hw_bind(pmu, slot, &counter->now.event, counter->needs.paired,
+		     reg);
 	counter->direct.last =
-		counter->period ? pctr_direct_load(counter, counter->left) & pmu->mask :
-				  pctr_hw_origin(pmu);
+		counter->period ?
+			pctr_direct_load(counter, counter->left) & pmu->mask :
+			pctr_hw_origin(pmu);
 	counter->throttled = false;
 	pctr_hw_write(reg, counter->direct.last);
 	direct->running[slot] = counter;

@@ -58,8 +58,9 @@ static struct perf_event *create(struct pctr_counter *counter,
 {
 	struct perf_event_attr attr;
 	struct pctr_needs needs;
-	int type = pctr_hw_needs(&pctr_cpu(counter->cpu)->pmu, &counter->next.event, &needs, why) ?:
-			   pctr_check_driver(PCTR_DRIVER_SHARED, &needs, why);
+	int type =
+		pctr_hw_needs(&pctr_cpu(counter->cpu)->pmu, &counter->next.event, &needs, why) ?:
+			pctr_check_driver(PCTR_DRIVER_SHARED, &needs, why);
 
 	type = type ?: pctr_perf_type(counter->cpu, why);
 	if (type < 0)
@@ -67,7 +68,8 @@ static struct perf_event *create(struct pctr_counter *counter,
 	attr = pctr_perf_attr(type, &counter->next.event);
 	attr.pinned = 1;
 	attr.sample_period = NEVER;
-	return pctr_perf_create(&attr, counter->cpu, NULL, overflow, counter, why);
+	return pctr_perf_create(&attr, counter->cpu, NULL, overflow, counter,
+				why);
 }
 
 static bool place(struct perf_event *event)
@@ -86,7 +88,8 @@ static void set_period(struct pctr_counter *counter, u64 period)
 {
 	struct perf_event *event = counter->shared.event;
 
-	if (event->attr.sample_period == (period ?: NEVER) && !counter->throttled)
+	if (event->attr.sample_period == (period ?: NEVER) &&
+	    !counter->throttled)
 		return;
 	WRITE_ONCE(counter->throttled, false);
 	perf_event_period(event, period ?: NEVER);
@@ -138,12 +141,14 @@ static void stop(struct pctr_counter *counter)
 	counter->throttled = false;
 }
 
-static int shared_check(const struct pctr_cpu *cpu, unsigned long slots, struct pctr_why *why)
+static int shared_check(const struct pctr_cpu *cpu, unsigned long slots,
+			struct pctr_why *why)
 {
 	unsigned int slot;
 
 	for_each_slot(slot, cpu->pmu.perf_loads_late ? slots : 0)
-		if (cpu->counter[slot].next.on && cpu->counter[slot].next.event.period)
+		if (cpu->counter[slot].next.on &&
+		    cpu->counter[slot].next.event.period)
 			return pctr_refuse(why, -EOPNOTSUPP, PCTR_LOADS_LATE);
 	return 0;
 }
@@ -151,7 +156,8 @@ static int shared_check(const struct pctr_cpu *cpu, unsigned long slots, struct 
 static bool needs_new_event(const struct pctr_counter *counter)
 {
 	return counter->next.on &&
-	       (counter->restart || (counter->now.paused && !counter->next.paused));
+	       (counter->restart ||
+		(counter->now.paused && !counter->next.paused));
 }
 
 static bool is_waiting(const struct pctr_counter *counter)
@@ -194,12 +200,14 @@ static int prepare(const struct cpumask *cpus, unsigned long slots,
 	}
 	for_each_counter(counter, cpus, slots)
 		if (counter->shared.next &&
-		    is_misplaced(counter, counter->shared.next, &counter->next.event))
+		    is_misplaced(counter, counter->shared.next,
+				 &counter->next.event))
 			return pctr_refuse(why, -EOPNOTSUPP, PCTR_MISPLACED);
 	return 0;
 
 full:
-	return pctr_refuse(why, -EBUSY, "on cpu%u, " PCTR_NO_ROOM, counter->cpu);
+	return pctr_refuse(why, -EBUSY, "on cpu%u, " PCTR_NO_ROOM,
+			   counter->cpu);
 }
 
 static void roll_back(struct pctr_counter *counter)
@@ -208,7 +216,8 @@ static void roll_back(struct pctr_counter *counter)
 
 	destroy(&counter->shared.next);
 	if (event && READ_ONCE(event->state) == PERF_EVENT_STATE_OFF)
-		counter->inexact = "it gave way to a write that was then refused";
+		counter->inexact =
+			"it gave way to a write that was then refused";
 }
 
 static void finish(struct pctr_counter *counter)
@@ -220,7 +229,8 @@ static void finish(struct pctr_counter *counter)
 	if (counter->restart || !next->on || next->paused)
 		stop(counter);
 	else if (counter->shared.event)
-		set_period(counter, 0); /* the handler must not see the change */
+		set_period(counter,
+			   0); /* the handler must not see the change */
 
 	pctr_counter_adopt(counter);
 	if (counter->shared.next)
@@ -261,7 +271,8 @@ static void shared_cpus_up(const struct cpumask *cpus)
 			set_period(counter, counter->period);
 		}
 		if (IS_ERR(event) || !place(event))
-			counter->inexact = "perf had no counter for it when the CPU came back";
+			counter->inexact =
+				"perf had no counter for it when the CPU came back";
 	}
 }
 

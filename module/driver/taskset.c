@@ -8,8 +8,9 @@
 
 #include "driver/taskset.h"
 
-#define for_each_lane(lane, cpu, owner)                                      \
-	for ((cpu) = 0; (cpu) < ((owner)->only_lane ? 1 : nr_cpu_ids); (cpu)++) \
+#define for_each_lane(lane, cpu, owner)                                \
+	for ((cpu) = 0; (cpu) < ((owner)->only_lane ? 1 : nr_cpu_ids); \
+	     (cpu)++)                                                  \
 		if (((lane) = (owner)->only_lane ?: (owner)->lanes[cpu]))
 
 static bool runs_on(int cpu, void *argument)
@@ -37,7 +38,8 @@ static noinline int run_anywhere(struct task_set *owner, bool running,
 	return running ? check_exact(owner, why) : 0;
 }
 
-static int task_set_run(struct pctr_set *set, bool running, struct pctr_why *why)
+static int task_set_run(struct pctr_set *set, bool running,
+			struct pctr_why *why)
 {
 	struct task_set *owner = set->state;
 	struct pctr_lane *lane = owner->only_lane;
@@ -87,9 +89,11 @@ static noinline int read_anywhere(struct task_set *owner, u64 *values,
 	memset(values, 0, owner->count * sizeof(*values));
 	for_each_lane(lane, cpu, owner) {
 		for (unsigned int i = 0; i < owner->count; i++) {
-			values[i] += load_total(owner->heavy ? &lane->counters[i].total :
-							       &lane->page->counter[i].count);
-			if (owner->heavy && READ_ONCE(lane->counters[i].inexact))
+			values[i] += load_total(
+				owner->heavy ? &lane->counters[i].total :
+					       &lane->page->counter[i].count);
+			if (owner->heavy &&
+			    READ_ONCE(lane->counters[i].inexact))
 				WRITE_ONCE(owner->inexact, PCTR_TAMPERED);
 		}
 	}
@@ -119,7 +123,8 @@ static int task_set_read(struct pctr_set *set, unsigned int cpu, u64 *values,
 /* The caller is the only task of the set, so no other CPU has a lane on. */
 static int task_set_program(struct pctr_set *set, unsigned int index,
 			    const struct pctr_event *event,
-			    const struct pctr_needs *needs, struct pctr_why *why)
+			    const struct pctr_needs *needs,
+			    struct pctr_why *why)
 {
 	struct pctr_needs before = set->needs[index];
 	struct task_set *owner = set->state;
@@ -144,7 +149,8 @@ static int task_set_program(struct pctr_set *set, unsigned int index,
 		lane->planned_for = 0;
 		lane->page->counter[index].count = 0;
 		if (owner->heavy)
-			pctr_set_init_counter(set, index, cpu, &lane->counters[index]);
+			pctr_set_init_counter(set, index, cpu,
+					      &lane->counters[index]);
 	}
 out:
 	pctr_lanes_enter_current(direct);
@@ -213,7 +219,8 @@ static bool add_lane(struct task_set *owner, struct pctr_lane **where,
 	if (!owner->heavy)
 		return true;
 
-	lane->counters = kcalloc(owner->count, sizeof(*lane->counters), GFP_KERNEL_ACCOUNT);
+	lane->counters = kcalloc(owner->count, sizeof(*lane->counters),
+				 GFP_KERNEL_ACCOUNT);
 	for (unsigned int i = 0; lane->counters && i < owner->count; i++)
 		pctr_set_init_counter(owner->set, i, cpu, &lane->counters[i]);
 	return lane->counters;

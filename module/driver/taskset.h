@@ -42,9 +42,11 @@ void pctr_lane_enter(struct direct_cpu *direct, struct task_set *owner,
 		     struct task_struct *task, bool may_count);
 
 /* Odd while user space must not use rdpmc. Only its own thread reads it. */
-static __always_inline void pctr_lane_publish(struct pctr_lane *lane, bool usable)
+static __always_inline void pctr_lane_publish(struct pctr_lane *lane,
+					      bool usable)
 {
-	WRITE_ONCE(lane->page->sequence, (lane->page->sequence | 1) + 2 - usable);
+	WRITE_ONCE(lane->page->sequence,
+		   (lane->page->sequence | 1) + 2 - usable);
 }
 
 /* Counts from now, on a light lane that is placed. */

@@ -23,15 +23,20 @@ static const u16 fixed_events[PCTR_FIXED_COUNTERS] = {
 
 void pctr_hw_discover(struct pctr_pmu *pmu)
 {
-	*pmu = (struct pctr_pmu){ .min_period = 2, .max_code = U8_MAX, .max_umask = U8_MAX, .max_cmask = U8_MAX,
+	*pmu = (struct pctr_pmu){ .min_period = 2,
+				  .max_code = U8_MAX,
+				  .max_umask = U8_MAX,
+				  .max_cmask = U8_MAX,
 				  .qualifiers = PCTR_EDGE | PCTR_INV,
-				  .interrupt_bit = ARCH_PERFMON_EVENTSEL_INT, .stride = 1 };
+				  .interrupt_bit = ARCH_PERFMON_EVENTSEL_INT,
+				  .stride = 1 };
 
 	switch (boot_cpu_data.x86_vendor) {
 	case X86_VENDOR_INTEL:
 		if (boot_cpu_data.x86 == 5)
 			pctr_p5_discover(pmu);
-		else if (boot_cpu_data.x86 == 6 && boot_cpu_data.x86_model < FIRST_CORE_MODEL)
+		else if (boot_cpu_data.x86 == 6 &&
+			 boot_cpu_data.x86_model < FIRST_CORE_MODEL)
 			pctr_p6_discover(pmu);
 		else if (boot_cpu_data.x86 == 15)
 			pctr_netburst_discover(pmu);
@@ -54,7 +59,8 @@ void pctr_hw_discover(struct pctr_pmu *pmu)
 	if (!pmu->interrupt_bit)
 		pmu->min_period = 0;
 	pmu->reserved = pmu->reserved ?: pmu->counters & PCTR_GENERAL_MASK;
-	pmu->reserved_counter_msr = pmu->reserved_counter_msr ?: pmu->counter_msr;
+	pmu->reserved_counter_msr = pmu->reserved_counter_msr ?:
+								pmu->counter_msr;
 	pmu->cannot_idle |= pmu->needs_scrub || pmu->no_user_rdpmc;
 	pmu->mask = GENMASK_ULL(pmu->width - 1, 0);
 	/* A sampling counter shows its overflow by clearing its top bit. */
@@ -78,7 +84,8 @@ void pctr_hw_test_event(struct pctr_event *event)
 
 u64 pctr_hw_raw_config(const struct pctr_event *event)
 {
-	return event->flags & PCTR_CPU_CLOCK ? 0 : pctr_family->raw_config(event);
+	return event->flags & PCTR_CPU_CLOCK ? 0 :
+					       pctr_family->raw_config(event);
 }
 
 static const struct pctr_rule *find_rule(const struct pctr_pmu *pmu,
@@ -128,8 +135,7 @@ static unsigned long fixed_counters_for(const struct pctr_pmu *pmu,
 {
 	unsigned int slot;
 
-	if (event->cmask || event->extra ||
-	    (event->flags & PCTR_QUALIFIERS))
+	if (event->cmask || event->extra || (event->flags & PCTR_QUALIFIERS))
 		return 0;
 	for_each_slot(slot, pmu->counters & ~PCTR_GENERAL_MASK)
 		if (fixed_events[slot - PCTR_FIXED] ==
@@ -162,12 +168,15 @@ int pctr_hw_check_fields(const struct pctr_pmu *pmu,
 				   "cmask has a limit of %u on this CPU",
 				   pmu->max_cmask);
 	if (event->flags & PCTR_QUALIFIERS & ~pmu->qualifiers)
-		return pctr_refuse(why, -EOPNOTSUPP, "this PMU (%s) has no such flag", pmu->name);
-	if (event->extra && !pmu->has_extra)
-		return pctr_refuse(why, -EOPNOTSUPP, "this PMU (%s) takes no extra=", pmu->name);
-	if (event->period && !pmu->interrupt_bit)
 		return pctr_refuse(why, -EOPNOTSUPP,
-				   "this PMU has no overflow interrupt, so it cannot sample");
+				   "this PMU (%s) has no such flag", pmu->name);
+	if (event->extra && !pmu->has_extra)
+		return pctr_refuse(why, -EOPNOTSUPP,
+				   "this PMU (%s) takes no extra=", pmu->name);
+	if (event->period && !pmu->interrupt_bit)
+		return pctr_refuse(
+			why, -EOPNOTSUPP,
+			"this PMU has no overflow interrupt, so it cannot sample");
 	return 0;
 }
 
@@ -191,13 +200,16 @@ int pctr_hw_needs(const struct pctr_pmu *pmu, const struct pctr_event *event,
 	if (event->extra)
 		needs->shared_only = "extra= needs a second MSR";
 	needs->counters |= fixed_counters_for(pmu, event);
-	err = pmu->family->refine ? pmu->family->refine(pmu, event, needs, why) : 0;
+	err = pmu->family->refine ?
+		      pmu->family->refine(pmu, event, needs, why) :
+		      0;
 	if (err)
 		return err;
 
 	if (!needs->counters)
-		return pctr_refuse(why, -EOPNOTSUPP,
-				   "no counter of this CPU counts event %#x with umask %#x",
-				   event->code, event->umask);
+		return pctr_refuse(
+			why, -EOPNOTSUPP,
+			"no counter of this CPU counts event %#x with umask %#x",
+			event->code, event->umask);
 	return 0;
 }

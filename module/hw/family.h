@@ -23,11 +23,15 @@ struct pctr_rule {
 	enum pctr_rule_kind kind;
 };
 
-#define ON_RANGE(first, last, counters) \
-	{ first, last, 0, 0, counters, RULE_COUNTERS }
+#define ON_RANGE(first, last, counters)                    \
+	{                                                  \
+		first, last, 0, 0, counters, RULE_COUNTERS \
+	}
 #define ON(code, counters) ON_RANGE(code, code, counters)
-#define ON_UMASK(code, umask, counters) \
-	{ code, code, umask, 0xff, counters, RULE_COUNTERS }
+#define ON_UMASK(code, umask, counters)                          \
+	{                                                        \
+		code, code, umask, 0xff, counters, RULE_COUNTERS \
+	}
 
 struct pctr_model {
 	/* The first rule that matches decides. */
@@ -64,21 +68,22 @@ struct pctr_family {
 
 /* selector.c: the layout that P6, K7 and all their successors share. */
 u64 pctr_selector_config(const struct pctr_event *event);
-void pctr_selector_bind(const struct pctr_pmu *pmu, const struct pctr_event *event,
-			struct pctr_reg *reg);
+void pctr_selector_bind(const struct pctr_pmu *pmu,
+			const struct pctr_event *event, struct pctr_reg *reg);
 void pctr_selector_write(struct pctr_claim *claim, struct pctr_reg *reg);
-int pctr_selector_read(const struct pctr_claim *claim, const struct pctr_reg *reg,
-		       u64 *select);
+int pctr_selector_read(const struct pctr_claim *claim,
+		       const struct pctr_reg *reg, u64 *select);
 int pctr_selector_keep_foreign(struct pctr_claim *claim);
 
-#define SELECTOR_FAMILY                                     \
-	.test_event = { .code = 0xc0, .flags = PCTR_OS },   \
-	.test_slots = PCTR_GENERAL_MASK,                    \
-	.raw_config = pctr_selector_config, .bind = pctr_selector_bind
+#define SELECTOR_FAMILY                                                      \
+	.test_event = { .code = 0xc0, .flags = PCTR_OS },                    \
+	.test_slots = PCTR_GENERAL_MASK, .raw_config = pctr_selector_config, \
+	.bind = pctr_selector_bind
 
 /* Every CPU of a machine is of one family. */
 extern const struct pctr_family *pctr_family;
-extern const struct pctr_family pctr_p5_family, pctr_p6_family, pctr_netburst_family;
+extern const struct pctr_family pctr_p5_family, pctr_p6_family,
+	pctr_netburst_family;
 
 bool pctr_intel_hosts_guests(void);
 void pctr_p5_discover(struct pctr_pmu *pmu);

@@ -19,7 +19,8 @@
 #define PCTR_NETBURST_FLAGS \
 	(PCTR_COMPARE | PCTR_CASCADE | PCTR_TAG | PCTR_ACTIVE | PCTR_REPLAY)
 /* The flags that are part of what an event means. */
-#define PCTR_QUALIFIERS (PCTR_EDGE | PCTR_INV | PCTR_CLOCKS | PCTR_NETBURST_FLAGS)
+#define PCTR_QUALIFIERS \
+	(PCTR_EDGE | PCTR_INV | PCTR_CLOCKS | PCTR_NETBURST_FLAGS)
 
 /*
  * "Parts" are what events compete for: a bit for each counter and, from bit 32,
@@ -28,8 +29,8 @@
 #define PCTR_SHARED_PARTS GENMASK_ULL(63, 32)
 
 /* Visits each bit of a one-word mask, more cheaply than for_each_set_bit(). */
-#define for_each_slot(slot, mask)                                  \
-	for (unsigned long rest__ = (mask) & PCTR_ALL_SLOTS;                        \
+#define for_each_slot(slot, mask)                          \
+	for (unsigned long rest__ = (mask)&PCTR_ALL_SLOTS; \
 	     rest__ && ((slot) = __ffs(rest__), true); rest__ &= rest__ - 1)
 
 struct pctr_family;
@@ -145,7 +146,8 @@ static inline bool pctr_is_fixed(unsigned int slot)
 }
 
 /* The parts that an event takes on counter @slot. */
-static inline u64 pctr_parts_of(const struct pctr_needs *needs, unsigned int slot)
+static inline u64 pctr_parts_of(const struct pctr_needs *needs,
+				unsigned int slot)
 {
 	return (needs->paired ? 3ULL : 1ULL) << slot |
 	       (u64)needs->shared_parts[needs->second_side >> slot & 1] << 32;

@@ -23,13 +23,23 @@ enum intel_quirk {
 	HIDDEN_COUNTERS = BIT(4), /* a hybrid's CPUID shows the E-core's */
 };
 
-#define SECOND_MSR(code, umask) \
-	{ code, code, umask, 0xff, 0xffff, RULE_SECOND_MSR }
-#define OFFCORE(code) { code, code, 0, 0, 0xffff, RULE_SECOND_MSR }
-#define LOAD_LATENCY(code, umask) \
-	{ code, code, umask, 0xff, 0, RULE_NEEDS_PEBS }
+#define SECOND_MSR(code, umask)                                  \
+	{                                                        \
+		code, code, umask, 0xff, 0xffff, RULE_SECOND_MSR \
+	}
+#define OFFCORE(code)                                     \
+	{                                                 \
+		code, code, 0, 0, 0xffff, RULE_SECOND_MSR \
+	}
+#define LOAD_LATENCY(code, umask)                           \
+	{                                                   \
+		code, code, umask, 0xff, 0, RULE_NEEDS_PEBS \
+	}
 /* Errata BJ122, BV98 and HSD29. */
-#define MEMORY_UOPS_LEAK { 0xd0, 0xd3, 0, 0, 0xf, RULE_LEAKS_TO_SIBLING }
+#define MEMORY_UOPS_LEAK                                     \
+	{                                                    \
+		0xd0, 0xd3, 0, 0, 0xf, RULE_LEAKS_TO_SIBLING \
+	}
 
 /* clang-format off */
 static const struct pctr_rule core2_rules[] = {

@@ -44,7 +44,25 @@
 
 #define PEBS_UOP_TAG BIT(24)
 
-enum unit { BPU, BSU, FSB, ITLB, MOB, PMH, MS, TBPU, TC, DAC, FIRM, SAAT, ALF, CRU01, CRU23, RAT, UNITS };
+enum unit {
+	BPU,
+	BSU,
+	FSB,
+	ITLB,
+	MOB,
+	PMH,
+	MS,
+	TBPU,
+	TC,
+	DAC,
+	FIRM,
+	SAAT,
+	ALF,
+	CRU01,
+	CRU23,
+	RAT,
+	UNITS
+};
 
 #define BPU_COUNTERS 0x0000f
 #define MS_COUNTERS 0x000f0
@@ -163,7 +181,8 @@ static unsigned int counter_of(const struct pctr_pmu *pmu, unsigned int slot)
 	return pmu->threaded ? thread_counters[pmu->thread][slot] : slot;
 }
 
-static unsigned long slots_of(const struct pctr_pmu *pmu, unsigned long counters)
+static unsigned long slots_of(const struct pctr_pmu *pmu,
+			      unsigned long counters)
 {
 	unsigned long slots = 0;
 	unsigned int slot;
@@ -180,7 +199,8 @@ static u16 mask_of(const struct pctr_event *event)
 	return event->umask ?: is_power_of_2(masks) ? masks : 0;
 }
 
-static int check_qualifiers(const struct pctr_pmu *pmu, const struct pctr_event *event,
+static int check_qualifiers(const struct pctr_pmu *pmu,
+			    const struct pctr_event *event,
 			    struct pctr_why *why)
 {
 	const struct netburst_event *known = &events[event->code];
@@ -188,23 +208,33 @@ static int check_qualifiers(const struct pctr_pmu *pmu, const struct pctr_event 
 	u8 model = boot_cpu_data.x86_model;
 
 	if (!(mask_of(event) & known->masks))
-		return pctr_refuse(why, -EINVAL, "event %u needs a umask with bits of %#x", event->code,
-				   known->masks);
-	if ((known->traits & PRESCOTT) && model != 3 && model != 4 && model != 6)
-		return pctr_refuse(why, -EOPNOTSUPP, "only models 3, 4 and 6 have this event");
-	if (replay > ARRAY_SIZE(replays))
-		return pctr_refuse(why, -ERANGE, "replay is from 1 to %zu", ARRAY_SIZE(replays));
-	if (!replay != !(known->traits & REPLAYS))
-		return pctr_refuse(why, -EINVAL, "replay= goes with replay_event, which needs it");
-	if (replay && pmu->thread)
+		return pctr_refuse(why, -EINVAL,
+				   "event %u needs a umask with bits of %#x",
+				   event->code, known->masks);
+	if ((known->traits & PRESCOTT) && model != 3 && model != 4 &&
+	    model != 6)
 		return pctr_refuse(why, -EOPNOTSUPP,
-				   "a core has one set of replay registers, which its first thread gets");
+				   "only models 3, 4 and 6 have this event");
+	if (replay > ARRAY_SIZE(replays))
+		return pctr_refuse(why, -ERANGE, "replay is from 1 to %zu",
+				   ARRAY_SIZE(replays));
+	if (!replay != !(known->traits & REPLAYS))
+		return pctr_refuse(
+			why, -EINVAL,
+			"replay= goes with replay_event, which needs it");
+	if (replay && pmu->thread)
+		return pctr_refuse(
+			why, -EOPNOTSUPP,
+			"a core has one set of replay registers, which its first thread gets");
 	if ((event->flags & PCTR_CASCADE) && pmu->threaded)
-		return pctr_refuse(why, -EOPNOTSUPP, "a cascade's other counter is the other hyper-thread's");
+		return pctr_refuse(
+			why, -EOPNOTSUPP,
+			"a cascade's other counter is the other hyper-thread's");
 	return 0;
 }
 
-static int netburst_refine(const struct pctr_pmu *pmu, const struct pctr_event *event,
+static int netburst_refine(const struct pctr_pmu *pmu,
+			   const struct pctr_event *event,
 			   struct pctr_needs *needs, struct pctr_why *why)
 {
 	const struct netburst_event *known = &events[event->code];
@@ -230,7 +260,8 @@ static int netburst_refine(const struct pctr_pmu *pmu, const struct pctr_event *
 		needs->shared_parts[1] = needs->shared_parts[0];
 	}
 
-	needs->whole_cpus = (event->flags & PCTR_CASCADE) || (pmu->threaded && (known->traits & BOTH_THREADS));
+	needs->whole_cpus = (event->flags & PCTR_CASCADE) ||
+			    (pmu->threaded && (known->traits & BOTH_THREADS));
 	if (event->flags & (PCTR_CASCADE | PCTR_ACTIVE))
 		needs->direct_only = "perf would drop cascade and active";
 	return err;
@@ -239,28 +270,39 @@ static int netburst_refine(const struct pctr_pmu *pmu, const struct pctr_event *
 /* Perf's config has the event's index where the ESCR has its selector. */
 static u64 netburst_config(const struct pctr_event *event)
 {
-	static const u8 active[] = { [PCTR_ACTIVE_NONE] = 0, [PCTR_ACTIVE_SINGLE] = 1,
-				     [PCTR_ACTIVE_BOTH] = 2, [PCTR_ACTIVE_ANY] = 3 };
+	static const u8 active[] = { [PCTR_ACTIVE_NONE] = 0,
+				     [PCTR_ACTIVE_SINGLE] = 1,
+				     [PCTR_ACTIVE_BOTH] = 2,
+				     [PCTR_ACTIVE_ANY] = 3 };
 	u32 flags = event->flags, tag = FIELD_GET(PCTR_TAG, flags);
-	bool compare = event->cmask || (flags & (PCTR_COMPARE | PCTR_EDGE | PCTR_INV));
-	u32 escr = FIELD_PREP(ESCR_EVENT, event->code) | FIELD_PREP(ESCR_MASK, mask_of(event)) |
+	bool compare = event->cmask ||
+		       (flags & (PCTR_COMPARE | PCTR_EDGE | PCTR_INV));
+	u32 escr = FIELD_PREP(ESCR_EVENT, event->code) |
+		   FIELD_PREP(ESCR_MASK, mask_of(event)) |
 		   FIELD_PREP(ESCR_TAG, tag) | (tag ? ESCR_TAG_ENABLE : 0);
-	u32 cccr = FIELD_PREP(CCCR_ACTIVE, active[FIELD_GET(PCTR_ACTIVE, flags)]) |
-		   FIELD_PREP(CCCR_THRESHOLD, event->cmask) | (compare ? CCCR_COMPARE : 0) |
-		   (flags & PCTR_INV ? CCCR_COMPLEMENT : 0) | (flags & PCTR_EDGE ? CCCR_EDGE : 0) |
-		   FIELD_PREP(SELECT_REPLAY, FIELD_GET(PCTR_REPLAY, flags));
+	u32 cccr =
+		FIELD_PREP(CCCR_ACTIVE, active[FIELD_GET(PCTR_ACTIVE, flags)]) |
+		FIELD_PREP(CCCR_THRESHOLD, event->cmask) |
+		(compare ? CCCR_COMPARE : 0) |
+		(flags & PCTR_INV ? CCCR_COMPLEMENT : 0) |
+		(flags & PCTR_EDGE ? CCCR_EDGE : 0) |
+		FIELD_PREP(SELECT_REPLAY, FIELD_GET(PCTR_REPLAY, flags));
 
 	return (u64)escr << 32 | cccr;
 }
 
-static void netburst_bind(const struct pctr_pmu *pmu, const struct pctr_event *event, struct pctr_reg *reg)
+static void netburst_bind(const struct pctr_pmu *pmu,
+			  const struct pctr_event *event, struct pctr_reg *reg)
 {
 	const struct netburst_event *known = &events[event->code];
-	u32 modes = (event->flags & PCTR_USR ? ESCR_T0_USR : 0) | (event->flags & PCTR_OS ? ESCR_T0_OS : 0);
+	u32 modes = (event->flags & PCTR_USR ? ESCR_T0_USR : 0) |
+		    (event->flags & PCTR_OS ? ESCR_T0_OS : 0);
 	u64 config = netburst_config(event);
-	u32 escr = (config >> 32 & ~ESCR_EVENT) | FIELD_PREP(ESCR_EVENT, known->event_select) |
+	u32 escr = (config >> 32 & ~ESCR_EVENT) |
+		   FIELD_PREP(ESCR_EVENT, known->event_select) |
 		   modes >> (pmu->thread ? ESCR_T1_SHIFT : 0);
-	u32 cccr = config | FIELD_PREP(CCCR_ESCR, known->escr_select) | FIELD_PREP(SELECT_UNIT, known->unit) |
+	u32 cccr = config | FIELD_PREP(CCCR_ESCR, known->escr_select) |
+		   FIELD_PREP(SELECT_UNIT, known->unit) |
 		   (event->flags & PCTR_CASCADE ? CCCR_CASCADE : CCCR_ENABLE) |
 		   (event->period ? pmu->interrupt_bit : 0);
 
@@ -277,7 +319,8 @@ static u32 cccr_msr(const struct pctr_reg *reg)
 
 static u32 escr_msr(const struct pctr_reg *reg, u64 select)
 {
-	return units[FIELD_GET(SELECT_UNIT, select)].escr + (SECOND_SIDE >> reg->rdpmc & 1);
+	return units[FIELD_GET(SELECT_UNIT, select)].escr +
+	       (SECOND_SIDE >> reg->rdpmc & 1);
 }
 
 static void write_replay(u64 select, bool on)
@@ -286,7 +329,8 @@ static void write_replay(u64 select, bool on)
 
 	if (!replay)
 		return;
-	wrmsrq(MSR_IA32_PEBS_ENABLE, on ? replays[replay - 1].enable | PEBS_UOP_TAG : 0);
+	wrmsrq(MSR_IA32_PEBS_ENABLE,
+	       on ? replays[replay - 1].enable | PEBS_UOP_TAG : 0);
 	wrmsrq(MSR_P4_PEBS_MATRIX_VERT, on ? replays[replay - 1].vertical : 0);
 }
 
@@ -308,20 +352,27 @@ static void netburst_write(struct pctr_claim *claim, struct pctr_reg *reg)
 	if (select & CCCR_CASCADE)
 		WRITE_ONCE(claim->cascading[reg->slot], reg);
 	/* An NMI may find the partner overflowed in between. */
-	for (bool cascaded = !reg->cascaded; cascaded != READ_ONCE(reg->cascaded);) {
+	for (bool cascaded = !reg->cascaded;
+	     cascaded != READ_ONCE(reg->cascaded);) {
 		cascaded = !cascaded;
-		wrmsrq(cccr_msr(reg), ((u32)select & ~SELECT_OURS) | (cascaded ? CCCR_ENABLE : 0));
+		wrmsrq(cccr_msr(reg), ((u32)select & ~SELECT_OURS) |
+					      (cascaded ? CCCR_ENABLE : 0));
 	}
 }
 
-static int netburst_read(const struct pctr_claim *claim, const struct pctr_reg *reg, u64 *select)
+static int netburst_read(const struct pctr_claim *claim,
+			 const struct pctr_reg *reg, u64 *select)
 {
 	u64 ours = READ_ONCE(reg->select), cccr, escr;
 
-	if (rdmsrq_safe(cccr_msr(reg), &cccr) || rdmsrq_safe(escr_msr(reg, ours), &escr))
+	if (rdmsrq_safe(cccr_msr(reg), &cccr) ||
+	    rdmsrq_safe(escr_msr(reg, ours), &escr))
 		return -EIO;
-	cccr &= cccr & CCCR_CASCADE ? ~(CCCR_OVERFLOW | CCCR_ENABLE) : ~CCCR_OVERFLOW;
-	*select = cccr & (CCCR_ENABLE | CCCR_CASCADE) ? escr << 32 | cccr | (ours & SELECT_OURS) : 0;
+	cccr &= cccr & CCCR_CASCADE ? ~(CCCR_OVERFLOW | CCCR_ENABLE) :
+				      ~CCCR_OVERFLOW;
+	*select = cccr & (CCCR_ENABLE | CCCR_CASCADE) ?
+			  escr << 32 | cccr | (ours & SELECT_OURS) :
+			  0;
 	return 0;
 }
 
@@ -329,22 +380,28 @@ static int netburst_read(const struct pctr_claim *claim, const struct pctr_reg *
  * A cascade lasts only while the partner's flag is set, so the second counter
  * is enabled for good before that is cleared. An overflow may go unflagged.
  */
-static void netburst_clear_overflows(struct pctr_claim *claim, unsigned long slots)
+static void netburst_clear_overflows(struct pctr_claim *claim,
+				     unsigned long slots)
 {
 	unsigned int slot;
 	u64 cccr;
 
 	for_each_slot(slot, slots) {
 		unsigned int counter = counter_of(claim->pmu, slot);
-		struct pctr_reg *waiting = counter < 16 ? READ_ONCE(claim->cascading[counter ^ 2]) : NULL;
+		struct pctr_reg *waiting =
+			counter < 16 ?
+				READ_ONCE(claim->cascading[counter ^ 2]) :
+				NULL;
 
-		if (waiting && !waiting->cascaded && pctr_hw_read(counter) <= claim->pmu->mask >> 1) {
+		if (waiting && !waiting->cascaded &&
+		    pctr_hw_read(counter) <= claim->pmu->mask >> 1) {
 			WRITE_ONCE(waiting->cascaded, true);
 			netburst_write(claim, waiting);
 		}
 		rdmsrq(MSR_P4_BPU_CCCR0 + counter, cccr);
 		if (cccr & CCCR_OVERFLOW)
-			wrmsrq(MSR_P4_BPU_CCCR0 + counter, cccr & ~CCCR_OVERFLOW);
+			wrmsrq(MSR_P4_BPU_CCCR0 + counter,
+			       cccr & ~CCCR_OVERFLOW);
 	}
 }
 
@@ -376,13 +433,15 @@ void pctr_netburst_discover(struct pctr_pmu *pmu)
 {
 	u64 value;
 
-	if (rdmsrq_safe(MSR_IA32_MISC_ENABLE, &value) || !(value & MSR_IA32_MISC_ENABLE_EMON))
+	if (rdmsrq_safe(MSR_IA32_MISC_ENABLE, &value) ||
+	    !(value & MSR_IA32_MISC_ENABLE_EMON))
 		return;
 	find_thread(pmu);
 	pmu->family = &pctr_netburst_family;
 	pmu->model = &netburst;
 	pmu->name = "netburst";
-	pmu->counters = GENMASK((pmu->threaded ? COUNTERS / 2 : COUNTERS) - 1, 0);
+	pmu->counters =
+		GENMASK((pmu->threaded ? COUNTERS / 2 : COUNTERS) - 1, 0);
 	pmu->withheld = slots_of(pmu, BIT(BROKEN_COUNTER));
 	pmu->width = 40;
 	pmu->max_code = ARRAY_SIZE(events) - 1;

@@ -15,7 +15,9 @@
 #define LAST_EVENT 0x29
 #define LAST_MMX_EVENT 0x3b
 
-static const struct pctr_rule p5_rules[] = { ON_RANGE(0x10, 0x11, 0), ON_RANGE(0x20, 0x21, 0), {} };
+static const struct pctr_rule p5_rules[] = { ON_RANGE(0x10, 0x11, 0),
+					     ON_RANGE(0x20, 0x21, 0),
+					     {} };
 static const struct pctr_model p5 = { p5_rules };
 
 static u64 p5_config(const struct pctr_event *event)
@@ -23,12 +25,15 @@ static u64 p5_config(const struct pctr_event *event)
 	return event->code | (event->flags & PCTR_CLOCKS ? P5CTR_C : 0);
 }
 
-static void p5_bind(const struct pctr_pmu *pmu, const struct pctr_event *event, struct pctr_reg *reg)
+static void p5_bind(const struct pctr_pmu *pmu, const struct pctr_event *event,
+		    struct pctr_reg *reg)
 {
-	reg->select = SELECTED | p5_config(event) | (event->flags & PCTR_USR ? P5CTR_U : 0) |
+	reg->select = SELECTED | p5_config(event) |
+		      (event->flags & PCTR_USR ? P5CTR_U : 0) |
 		      (event->flags & PCTR_OS ? P5CTR_K : 0);
 	reg->counter_msr = MSR_CTR0 + reg->slot;
-	reg->rdpmc = pmu->no_user_rdpmc ? PCTR_READ_BY_MSR | reg->counter_msr : reg->slot;
+	reg->rdpmc = pmu->no_user_rdpmc ? PCTR_READ_BY_MSR | reg->counter_msr :
+					  reg->slot;
 }
 
 /* No NMI writes it, so the other half can simply be read and kept. */
@@ -39,17 +44,21 @@ static void p5_write(struct pctr_claim *claim, struct pctr_reg *reg)
 
 	claim->control[reg->slot] = !!reg->select;
 	rdmsrq(MSR_CESR, control);
-	wrmsrq(MSR_CESR, (control & ~(0xffffULL << shift)) | (reg->select & 0xffff) << shift);
+	wrmsrq(MSR_CESR, (control & ~(0xffffULL << shift)) |
+				 (reg->select & 0xffff) << shift);
 }
 
-static int p5_read(const struct pctr_claim *claim, const struct pctr_reg *reg, u64 *select)
+static int p5_read(const struct pctr_claim *claim, const struct pctr_reg *reg,
+		   u64 *select)
 {
 	u64 control;
 
 	if (rdmsrq_safe(MSR_CESR, &control))
 		return -EIO;
 	control = control >> reg->slot * HALF_BITS & 0xffff;
-	*select = claim->control[reg->slot] || (control & (P5CTR_U | P5CTR_K)) ? SELECTED | control : 0;
+	*select = claim->control[reg->slot] || (control & (P5CTR_U | P5CTR_K)) ?
+			  SELECTED | control :
+			  0;
 	return 0;
 }
 
@@ -68,8 +77,8 @@ void pctr_p5_discover(struct pctr_pmu *pmu)
 	u64 control;
 
 	/* Quark is of family 5 too, and has no counters. */
-	if (!IS_ENABLED(CONFIG_X86_32) || !boot_cpu_has(X86_FEATURE_MSR) || boot_cpu_data.x86_model > 8 ||
-	    rdmsrq_safe(MSR_CESR, &control))
+	if (!IS_ENABLED(CONFIG_X86_32) || !boot_cpu_has(X86_FEATURE_MSR) ||
+	    boot_cpu_data.x86_model > 8 || rdmsrq_safe(MSR_CESR, &control))
 		return;
 
 	pmu->family = &pctr_p5_family;

@@ -11,9 +11,11 @@
 #define SELECT_MODES (ARCH_PERFMON_EVENTSEL_USR | ARCH_PERFMON_EVENTSEL_OS)
 #define PENTIUM_PRO 1
 
-static const struct pctr_rule p6_rules[] = {
-	ON(0x10, 0x1), ON_RANGE(0x11, 0x13, 0x2), ON(0x14, 0x1), ON(0xc1, 0x1), {}
-};
+static const struct pctr_rule p6_rules[] = { ON(0x10, 0x1),
+					     ON_RANGE(0x11, 0x13, 0x2),
+					     ON(0x14, 0x1),
+					     ON(0xc1, 0x1),
+					     {} };
 
 static const struct pctr_model p6 = { p6_rules };
 
@@ -23,16 +25,20 @@ static void p6_write(struct pctr_claim *claim, struct pctr_reg *reg)
 	u64 select = READ_ONCE(reg->select);
 
 	claim->control[reg->slot] = !!select;
-	wrmsrq(MSR_P6_EVNTSEL0 + reg->slot, reg->slot ? select & ~SELECT_EN : select | SELECT_EN);
+	wrmsrq(MSR_P6_EVNTSEL0 + reg->slot,
+	       reg->slot ? select & ~SELECT_EN : select | SELECT_EN);
 }
 
-static int p6_read(const struct pctr_claim *claim, const struct pctr_reg *reg, u64 *select)
+static int p6_read(const struct pctr_claim *claim, const struct pctr_reg *reg,
+		   u64 *select)
 {
 	u64 first;
 
-	if (rdmsrq_safe(MSR_P6_EVNTSEL0, &first) || rdmsrq_safe(MSR_P6_EVNTSEL0 + reg->slot, select))
+	if (rdmsrq_safe(MSR_P6_EVNTSEL0, &first) ||
+	    rdmsrq_safe(MSR_P6_EVNTSEL0 + reg->slot, select))
 		return -EIO;
-	if ((first & SELECT_EN) && (claim->control[reg->slot] || (*select & SELECT_MODES)))
+	if ((first & SELECT_EN) &&
+	    (claim->control[reg->slot] || (*select & SELECT_MODES)))
 		*select |= SELECT_EN;
 	else
 		*select = 0;
@@ -70,5 +76,6 @@ void pctr_p6_discover(struct pctr_pmu *pmu)
 	/* The Pentium M does; unmasking does the others no harm. */
 	pmu->masks_lvt = true;
 	/* Erratum 26: rdpmc in user mode can hang the early Pentium Pro. */
-	pmu->no_user_rdpmc = boot_cpu_data.x86_model == PENTIUM_PRO && boot_cpu_data.x86_stepping < 9;
+	pmu->no_user_rdpmc = boot_cpu_data.x86_model == PENTIUM_PRO &&
+			     boot_cpu_data.x86_stepping < 9;
 }

@@ -46,7 +46,8 @@ bool pctr_hw_reserve(const struct pctr_pmu *pmu)
 
 		if (!reserve_perfctr_nmi(counter))
 			goto busy;
-		if (!reserve_evntsel_nmi(pmu->select_msr + slot * pmu->stride)) {
+		if (!reserve_evntsel_nmi(pmu->select_msr +
+					 slot * pmu->stride)) {
 			release_perfctr_nmi(counter);
 			goto busy;
 		}

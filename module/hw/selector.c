@@ -39,8 +39,8 @@ u64 pctr_selector_config(const struct pctr_event *event)
 	       (event->flags & PCTR_INV ? ARCH_PERFMON_EVENTSEL_INV : 0);
 }
 
-void pctr_selector_bind(const struct pctr_pmu *pmu, const struct pctr_event *event,
-			struct pctr_reg *reg)
+void pctr_selector_bind(const struct pctr_pmu *pmu,
+			const struct pctr_event *event, struct pctr_reg *reg)
 {
 	unsigned int slot = reg->slot;
 	bool fixed = pctr_is_fixed(slot);
@@ -66,8 +66,7 @@ static u64 fixed_control(const struct pctr_claim *claim)
 	u64 control = 0;
 
 	for (unsigned int i = 0; i < PCTR_FIXED_COUNTERS; i++)
-		control |= (u64)READ_ONCE(claim->control[i])
-			   << i * FIXED_BITS;
+		control |= (u64)READ_ONCE(claim->control[i]) << i * FIXED_BITS;
 	return control;
 }
 
@@ -77,7 +76,8 @@ void pctr_selector_write(struct pctr_claim *claim, struct pctr_reg *reg)
 	unsigned int slot = reg->slot;
 
 	if (pctr_is_fixed(slot)) {
-		WRITE_ONCE(claim->control[slot - PCTR_FIXED], fixed_bits(select));
+		WRITE_ONCE(claim->control[slot - PCTR_FIXED],
+			   fixed_bits(select));
 		/* An NMI may silence another fixed counter in between. */
 		do {
 			control = fixed_control(claim);
@@ -88,13 +88,15 @@ void pctr_selector_write(struct pctr_claim *claim, struct pctr_reg *reg)
 
 	/* The second of a pair is on for as long as the first, and longer. */
 	if (reg->second_msr && select)
-		wrmsrq(select_msr(claim->pmu, slot + 1), pctr_selector_config(&merge_event) | SELECT_EN);
+		wrmsrq(select_msr(claim->pmu, slot + 1),
+		       pctr_selector_config(&merge_event) | SELECT_EN);
 	wrmsrq(select_msr(claim->pmu, slot), select);
 	if (reg->second_msr && !select)
 		wrmsrq(select_msr(claim->pmu, slot + 1), 0);
 }
 
-int pctr_selector_read(const struct pctr_claim *claim, const struct pctr_reg *reg, u64 *select)
+int pctr_selector_read(const struct pctr_claim *claim,
+		       const struct pctr_reg *reg, u64 *select)
 {
 	u64 bits;
 
@@ -118,10 +120,12 @@ int pctr_selector_keep_foreign(struct pctr_claim *claim)
 	unsigned int slot;
 	u64 bits;
 
-	for_each_slot(slot, claim->pmu->counters & ~claim->usable & ~PCTR_GENERAL_MASK) {
+	for_each_slot(slot, claim->pmu->counters & ~claim->usable &
+				    ~PCTR_GENERAL_MASK) {
 		if (rdmsrq_safe(MSR_CORE_PERF_FIXED_CTR_CTRL, &bits))
 			return -EIO;
-		claim->control[slot - PCTR_FIXED] = bits >> (slot - PCTR_FIXED) * FIXED_BITS & 0xf;
+		claim->control[slot - PCTR_FIXED] =
+			bits >> (slot - PCTR_FIXED) * FIXED_BITS & 0xf;
 	}
 	return 0;
 }
@@ -141,7 +145,7 @@ void pctr_hw_scrub(struct pctr_claim *claim)
 	for_each_slot(slot, slots) {
 		wrmsrq(counter_msr(claim->pmu, slot), 0);
 		wrmsrq(select_msr(claim->pmu, slot),
-			     codes[slot] | SELECT_USR | SELECT_OS | SELECT_EN);
+		       codes[slot] | SELECT_USR | SELECT_OS | SELECT_EN);
 	}
 	for_each_slot(slot, slots)
 		wrmsrq(select_msr(claim->pmu, slot), 0);

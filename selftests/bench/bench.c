@@ -12,12 +12,15 @@ struct cost read_cost(void)
 {
 	if (!emulated)
 		return (struct cost){ (double)__rdtsc(), 0 };
-	return (struct cost){ (double)meter(METER_MACHINE_INSTRUCTIONS), (double)meter(METER_MACHINE_PMU_OPERATIONS) };
+	return (struct cost){ (double)meter(METER_MACHINE_INSTRUCTIONS),
+			      (double)meter(METER_MACHINE_PMU_OPERATIONS) };
 }
 
-struct cost scaled_difference(struct cost more, struct cost less, double divisor)
+struct cost scaled_difference(struct cost more, struct cost less,
+			      double divisor)
 {
-	return (struct cost){ (more.work - less.work) / divisor, (more.operations - less.operations) / divisor };
+	return (struct cost){ (more.work - less.work) / divisor,
+			      (more.operations - less.operations) / divisor };
 }
 
 struct cost quieter(struct cost a, struct cost b)
@@ -25,10 +28,12 @@ struct cost quieter(struct cost a, struct cost b)
 	return a.work < b.work ? a : b;
 }
 
-void report(const char *name, struct cost ours, struct cost perfs, struct cost floor)
+void report(const char *name, struct cost ours, struct cost perfs,
+	    struct cost floor)
 {
-	printf("row\t%s\t%s\t%.0f\t%.1f\t%.0f\t%.1f\t%.0f\n", driver, name, ours.work, ours.operations, perfs.work,
-	       perfs.operations, floor.work);
+	printf("row\t%s\t%s\t%.0f\t%.1f\t%.0f\t%.1f\t%.0f\n", driver, name,
+	       ours.work, ours.operations, perfs.work, perfs.operations,
+	       floor.work);
 }
 
 void settle(void)
@@ -41,13 +46,17 @@ void settle(void)
 
 int open_perf_event(int index, pid_t pid, int cpu, int group, bool inherit)
 {
-	static const uint64_t configs[] = { PERF_COUNT_HW_INSTRUCTIONS, PERF_COUNT_HW_CPU_CYCLES,
-					    PERF_COUNT_HW_BRANCH_INSTRUCTIONS, PERF_COUNT_HW_BRANCH_MISSES };
-	struct perf_event_attr attr = { .type = PERF_TYPE_HARDWARE,
-					.config = configs[index],
-					.exclude_kernel = 1,
-					.inherit = inherit,
-					.read_format = strcmp(driver, "direct") ? 0 : PERF_FORMAT_GROUP };
+	static const uint64_t configs[] = { PERF_COUNT_HW_INSTRUCTIONS,
+					    PERF_COUNT_HW_CPU_CYCLES,
+					    PERF_COUNT_HW_BRANCH_INSTRUCTIONS,
+					    PERF_COUNT_HW_BRANCH_MISSES };
+	struct perf_event_attr attr = {
+		.type = PERF_TYPE_HARDWARE,
+		.config = configs[index],
+		.exclude_kernel = 1,
+		.inherit = inherit,
+		.read_format = strcmp(driver, "direct") ? 0 : PERF_FORMAT_GROUP
+	};
 	int fd = perf_open(&attr, pid, cpu, group);
 
 	CHECK(fd >= 0);
@@ -56,10 +65,13 @@ int open_perf_event(int index, pid_t pid, int cpu, int group, bool inherit)
 
 struct perf_events open_perf(int count, pid_t pid, int cpu, bool inherit)
 {
-	struct perf_events events = { .count = count, .grouped = !strcmp(driver, "direct") };
+	struct perf_events events = { .count = count,
+				      .grouped = !strcmp(driver, "direct") };
 
 	for (int i = 0; i < count; i++)
-		events.fd[i] = open_perf_event(i, pid, cpu, i && events.grouped ? events.fd[0] : -1, inherit);
+		events.fd[i] = open_perf_event(
+			i, pid, cpu, i && events.grouped ? events.fd[0] : -1,
+			inherit);
 	return events;
 }
 
@@ -83,8 +95,11 @@ int main(int argc, char **argv)
 	static const struct {
 		const char *name;
 		void (*run)(void);
-	} parts[] = { { "samples", bench_samples }, { "reads", bench_reads },	    { "switches", bench_switches },
-		      { "cpus", bench_all_cpus },   { "commands", bench_commands } };
+	} parts[] = { { "samples", bench_samples },
+		      { "reads", bench_reads },
+		      { "switches", bench_switches },
+		      { "cpus", bench_all_cpus },
+		      { "commands", bench_commands } };
 	bool watchdog = has_watchdog();
 
 	setlinebuf(stdout);

@@ -16,30 +16,34 @@ struct cost {
 extern const char *driver;
 
 struct cost read_cost(void);
-struct cost scaled_difference(struct cost more, struct cost less, double divisor);
+struct cost scaled_difference(struct cost more, struct cost less,
+			      double divisor);
 struct cost quieter(struct cost a, struct cost b);
 
 /* What one run of @code costs: the quietest of five rounds, less the loop's own. */
-#define COST(repeats, code)                                                             \
-	({                                                                              \
-		struct cost best_ = { 1e30, 0 }, start_;                                \
-											\
-		for (int round_ = 0; round_ < 5; round_++) {                            \
-			start_ = read_cost();                                           \
-			for (int i_ = (repeats); i_; i_--) {                            \
-				code;                                                   \
-				__asm__ volatile("" ::: "memory");                      \
-			}                                                               \
-			best_ = quieter(best_, scaled_difference(read_cost(), start_, repeats)); \
-		}                                                                       \
-		best_.work -= is_emulated() ? 2 : 0;                                    \
-		best_;                                                                  \
+#define COST(repeats, code)                                                    \
+	({                                                                     \
+		struct cost best_ = { 1e30, 0 }, start_;                       \
+                                                                               \
+		for (int round_ = 0; round_ < 5; round_++) {                   \
+			start_ = read_cost();                                  \
+			for (int i_ = (repeats); i_; i_--) {                   \
+				code;                                          \
+				__asm__ volatile("" ::: "memory");             \
+			}                                                      \
+			best_ = quieter(best_,                                 \
+					scaled_difference(read_cost(), start_, \
+							  repeats));           \
+		}                                                              \
+		best_.work -= is_emulated() ? 2 : 0;                           \
+		best_;                                                         \
 	})
 
 #define NOTHING ((struct cost){ 0, 0 })
 
 /* Prints a row. Perf's cost and the floor may be NOTHING. */
-void report(const char *name, struct cost ours, struct cost perfs, struct cost floor);
+void report(const char *name, struct cost ours, struct cost perfs,
+	    struct cost floor);
 /* Turns everything off, and lets what was put off until later happen. */
 void settle(void);
 

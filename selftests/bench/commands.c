@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Whole commands, from their start to their exit. */
 #include <pthread.h>
+#include <spawn.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <wordexp.h>
@@ -13,6 +14,21 @@
 /* Perf at its quickest: no build ids, and no records for what is there already. */
 #define LEAN_PERF "perf record -BN --no-bpf-event --synth=no"
 
+static pid_t start_silently(char **words)
+{
+	posix_spawn_file_actions_t silence;
+	pid_t child;
+
+	posix_spawn_file_actions_init(&silence);
+	posix_spawn_file_actions_addopen(&silence, STDOUT_FILENO, "/dev/null",
+					 O_WRONLY, 0);
+	posix_spawn_file_actions_adddup2(&silence, STDOUT_FILENO,
+					 STDERR_FILENO);
+	CHECK(!posix_spawnp(&child, *words, &silence, NULL, words, environ));
+	posix_spawn_file_actions_destroy(&silence);
+	return child;
+}
+
 static struct cost run(const char *command, int rounds)
 {
 	struct cost best = { 1e30, 0 }, start;
@@ -20,30 +36,24 @@ static struct cost run(const char *command, int rounds)
 
 	CHECK(!wordexp(command, &words, WRDE_NOCMD));
 	while (rounds--) {
-		pid_t child;
-
 		start = read_cost();
-		child = vfork();
-		if (!child) {
-			dup2(open("/dev/null", O_WRONLY), STDOUT_FILENO);
-			dup2(STDOUT_FILENO, STDERR_FILENO);
-			execvp(*words.we_wordv, words.we_wordv);
-			_exit(127);
-		}
-		join(child);
+		join(start_silently(words.we_wordv));
 		best = quieter(best, scaled_difference(read_cost(), start, 1));
 	}
 	wordfree(&words);
 	return best;
 }
 
-static void compare(const char *name, const char *ours, const char *perfs, const char *floor)
+static void compare(const char *name, const char *ours, const char *perfs,
+		    const char *floor)
 {
 	struct cost cost = run(ours, 3);
 
 	reset_module();
 	PUT(PARAMETERS "driver", driver);
-	report(name, cost, perfs ? run(perfs, strstr(perfs, "record") ? 1 : 2) : NOTHING, floor ? run(floor, 3) : NOTHING);
+	report(name, cost,
+	       perfs ? run(perfs, strstr(perfs, "record") ? 1 : 2) : NOTHING,
+	       floor ? run(floor, 3) : NOTHING);
 }
 
 /* The difference between a long recording and a short one leaves out the start. */
@@ -52,11 +62,15 @@ static struct cost per_sample(const char *recorder, const char *options)
 	struct cost added[2];
 
 	for (int i = 0; i < 2; i++) {
-		const char *workload = text("%s %lld", beside_us("split"), (i ? 10LL : 1LL) * SHORT * PERIOD);
+		const char *workload = text("%s %lld", beside_us("split"),
+					    (i ? 10LL : 1LL) * SHORT * PERIOD);
 
 		unlink(DATA);
-		added[i] = scaled_difference(run(text("%s %s -e instructions:u -c %d -o " DATA " %s", recorder, options, PERIOD, workload), 1),
-					     run(workload, 1), 1);
+		added[i] = scaled_difference(
+			run(text("%s %s -e instructions:u -c %d -o " DATA " %s",
+				 recorder, options, PERIOD, workload),
+			    1),
+			run(workload, 1), 1);
 	}
 	return scaled_difference(added[1], added[0], 9 * SHORT);
 }
@@ -77,14 +91,16 @@ static void many_threads(int count)
 		pthread_attr_init(&small);
 		pthread_attr_setstacksize(&small, 65536);
 		for (pthread_t thread; --count;)
-			CHECK(!pthread_create(&thread, &small, sleep_for_ever, NULL));
+			CHECK(!pthread_create(&thread, &small, sleep_for_ever,
+					      NULL));
 		pause();
 	}
-	while (!strstr(get(text("/proc/%d/status", child)), text("Threads:\t%d\n", count)))
+	while (!strstr(get(text("/proc/%d/status", child)),
+		       text("Threads:\t%d\n", count)))
 		sleep_ms(10);
 	arguments = strdup(text("stat -e " FOUR_EVENTS " -p %d true", child));
-	compare(text("`stat -p` of %d thread%s", count, count > 1 ? "s" : ""), text("pctr %s", arguments),
-		text("perf %s", arguments), NULL);
+	compare(text("`stat -p` of %d thread%s", count, count > 1 ? "s" : ""),
+		text("pctr %s", arguments), text("perf %s", arguments), NULL);
 	kill(child, SIGKILL);
 	waitpid(child, NULL, 0);
 }
@@ -95,18 +111,23 @@ void bench_commands(void)
 
 	setrlimit(RLIMIT_NOFILE, &(struct rlimit){ 8192, 8192 });
 	compare("`stat true`", "pctr stat true", "perf stat true", "true");
-	compare("`stat -a true`", "pctr stat -a true", "perf stat -a true", "true");
+	compare("`stat -a true`", "pctr stat -a true", "perf stat -a true",
+		"true");
 	many_threads(1);
 	many_threads(1000);
-	compare("`record true`", "pctr record -o " DATA " true", "perf record -o " DATA " true", "true");
+	compare("`record true`", "pctr record -o " DATA " true",
+		"perf record -o " DATA " true", "true");
 	ours = per_sample("pctr record", "");
-	report("`record`, for each sample", ours, per_sample(LEAN_PERF, ""), NOTHING);
+	report("`record`, for each sample", ours, per_sample(LEAN_PERF, ""),
+	       NOTHING);
 	ours = per_sample("pctr record", "-g");
-	report("`record -g`, for each sample", ours, per_sample(LEAN_PERF, "-g"), NOTHING);
+	report("`record -g`, for each sample", ours,
+	       per_sample(LEAN_PERF, "-g"), NOTHING);
 	if (strcmp(driver, "direct") != 0)
 		return;
 
-	compare("`report` of 20,000 stacks", "pctr report -i " DATA, "perf report --stdio -g none -i " DATA, NULL);
+	compare("`report` of 20,000 stacks", "pctr report -i " DATA,
+		"perf report --stdio -g none -i " DATA, NULL);
 	compare("`list`", "pctr list", "perf list", NULL);
 	compare("`explain`", "pctr explain instructions", NULL, NULL);
 	compare("`set`", "pctr set " FOUR_EVENTS, NULL, NULL);

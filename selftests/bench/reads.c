@@ -10,8 +10,9 @@
 static uint64_t values[PCTR_MAX_EVENTS];
 
 /* As perf_event.h describes it, without the times that multiplexing would need. */
-__attribute__((noipa)) static void read_perfs_pages(struct perf_event_mmap_page *volatile *pages, int count,
-						     uint64_t *totals)
+__attribute__((noipa)) static void
+read_perfs_pages(struct perf_event_mmap_page *volatile *pages, int count,
+		 uint64_t *totals)
 {
 	for (int i = 0; i < count; i++) {
 		const volatile struct perf_event_mmap_page *page = pages[i];
@@ -25,7 +26,9 @@ __attribute__((noipa)) static void read_perfs_pages(struct perf_event_mmap_page 
 			if (page->cap_user_rdpmc && index) {
 				unsigned int shift = 64 - page->pmc_width;
 
-				total += (int64_t)(rdpmc((int)index - 1) << shift) >> shift;
+				total += (int64_t)(rdpmc((int)index - 1)
+						   << shift) >>
+					 shift;
 			}
 		} while (page->lock != lock);
 		totals[i] = total;
@@ -38,7 +41,8 @@ static struct cost perfs_mapped_read(const struct perf_events *events)
 	struct cost cost;
 
 	for (int i = 0; i < events->count; i++)
-		pages[i] = mmap(NULL, 4096, PROT_READ, MAP_SHARED, events->fd[i], 0);
+		pages[i] = mmap(NULL, 4096, PROT_READ, MAP_SHARED,
+				events->fd[i], 0);
 	cost = COST(REPEATS, read_perfs_pages(pages, events->count, values));
 	for (int i = 0; i < events->count; i++)
 		munmap(pages[i], 4096);
@@ -60,7 +64,8 @@ static int open_by_ioctl(void)
 
 	for (int i = 0; i < 4; i++)
 		request.events[i] = *pctr_events_get(events, i);
-	CHECK(!ioctl(fd, PCTR_IOC_OPEN, &request) && !ioctl(fd, PCTR_IOC_START));
+	CHECK(!ioctl(fd, PCTR_IOC_OPEN, &request) &&
+	      !ioctl(fd, PCTR_IOC_START));
 	return fd;
 }
 
@@ -86,14 +91,16 @@ static void one_counter(void)
 
 	perf = open_perf(1, 0, -1, false);
 	report("Read 1 by `rdpmc`", mapped, perfs_mapped_read(&perf), NOTHING);
-	report("Read 1 from sysfs, against perf's `read`", sysfs, COST(REPEATS, read_perf(&perf)), floor);
+	report("Read 1 from sysfs, against perf's `read`", sysfs,
+	       COST(REPEATS, read_perf(&perf)), floor);
 	close_perf(&perf);
 }
 
 static void four_counters(void)
 {
 	struct pctr_events *others = events_of("branches:u,branch-misses:u");
-	struct cost mapped, region, by_ioctl, stop_start, program, reopen, floor, perfs_read, perfs_mapped;
+	struct cost mapped, region, by_ioctl, stop_start, program, reopen,
+		floor, perfs_read, perfs_mapped;
 	struct pctr_values result;
 	struct perf_events perf;
 	struct pctr_set *set;
@@ -116,44 +123,62 @@ static void four_counters(void)
 	perf = open_perf(4, 0, -1, false);
 	perfs_read = COST(REPEATS, read_perf(&perf));
 	perfs_mapped = perfs_mapped_read(&perf);
-	report("Read 4 by `rdpmc`, against perf's pages", mapped, perfs_mapped, NOTHING);
-	report("Read 4 by `rdpmc`, against perf's `read`", mapped, perfs_read, NOTHING);
-	report("Begin and end a region of 4", region, (struct cost){ 2 * perfs_mapped.work, 8 }, NOTHING);
+	report("Read 4 by `rdpmc`, against perf's pages", mapped, perfs_mapped,
+	       NOTHING);
+	report("Read 4 by `rdpmc`, against perf's `read`", mapped, perfs_read,
+	       NOTHING);
+	report("Begin and end a region of 4", region,
+	       (struct cost){ 2 * perfs_mapped.work, 8 }, NOTHING);
 	report("Read 4 by ioctl", by_ioctl, perfs_read, floor);
 	report("Stop and start 4", stop_start,
-	       COST(REPEATS, (run_perf(&perf, PERF_EVENT_IOC_DISABLE), run_perf(&perf, PERF_EVENT_IOC_ENABLE))),
-	       !strcmp(driver, "direct") ? (struct cost){ 2 * floor.work, 0 } : NOTHING);
+	       COST(REPEATS, (run_perf(&perf, PERF_EVENT_IOC_DISABLE),
+			      run_perf(&perf, PERF_EVENT_IOC_ENABLE))),
+	       !strcmp(driver, "direct") ? (struct cost){ 2 * floor.work, 0 } :
+					   NOTHING);
 	report("Change one event of 4", program,
-	       COST(20, (close(perf.fd[3]), perf.fd[3] = open_perf_event(2 + turn++ % 2, 0, -1, perf.grouped ? perf.fd[0] : -1, false))),
+	       COST(20, (close(perf.fd[3]),
+			 perf.fd[3] = open_perf_event(
+				 2 + turn++ % 2, 0, -1,
+				 perf.grouped ? perf.fd[0] : -1, false))),
 	       NOTHING);
 	close_perf(&perf);
-	report("Open and close 4, ready for `rdpmc`", reopen, COST(5, ({
-		       perf = open_perf(4, 0, -1, false);
-		       for (int i = 0; i < 4; i++)
-			       munmap(mmap(NULL, 4096, PROT_READ, MAP_SHARED, perf.fd[i], 0), 4096);
-		       close_perf(&perf);
-	       })), NOTHING);
+	report("Open and close 4, ready for `rdpmc`", reopen,
+	       COST(5, ({
+			    perf = open_perf(4, 0, -1, false);
+			    for (int i = 0; i < 4; i++)
+				    munmap(mmap(NULL, 4096, PROT_READ,
+						MAP_SHARED, perf.fd[i], 0),
+					   4096);
+			    close_perf(&perf);
+		    })),
+	       NOTHING);
 }
 
 static void openbsds(void)
 {
-	u_int selectors[] = { 0xc0 | PCTR_U | PCTR_EN, branches_event() | PCTR_U | PCTR_EN };
+	u_int selectors[] = { 0xc0 | PCTR_U | PCTR_EN,
+			      branches_event() | PCTR_U | PCTR_EN };
 	int fd = open(_PATH_PCTR, O_RDWR), turn = 0;
 	struct cost reading, selecting;
 	struct perf_events perf;
 	struct pctrst state;
 
-	CHECK(!ioctl(fd, PCIOCS0, selectors) && !ioctl(fd, PCIOCS1, selectors) && !ioctl(fd, PCIOCS2, selectors) &&
-	      !ioctl(fd, PCIOCS3, selectors));
+	CHECK(!ioctl(fd, PCIOCS0, selectors) &&
+	      !ioctl(fd, PCIOCS1, selectors) &&
+	      !ioctl(fd, PCIOCS2, selectors) && !ioctl(fd, PCIOCS3, selectors));
 	reading = COST(REPEATS, ioctl(fd, PCIOCRD, &state));
 	selecting = COST(20, ioctl(fd, PCIOCS3, &selectors[++turn % 2]));
 	close(fd);
 	settle();
 
 	perf = open_perf(4, -1, 0, false);
-	report("Read 4 by `PCIOCRD`", reading, COST(REPEATS, read_perf(&perf)), NOTHING);
+	report("Read 4 by `PCIOCRD`", reading, COST(REPEATS, read_perf(&perf)),
+	       NOTHING);
 	report("Change one by `PCIOCS3`", selecting,
-	       COST(20, (close(perf.fd[3]), perf.fd[3] = open_perf_event(2 + turn++ % 2, -1, 0, perf.grouped ? perf.fd[0] : -1, false))),
+	       COST(20, (close(perf.fd[3]),
+			 perf.fd[3] = open_perf_event(
+				 2 + turn++ % 2, -1, 0,
+				 perf.grouped ? perf.fd[0] : -1, false))),
 	       NOTHING);
 	close_perf(&perf);
 }
@@ -184,7 +209,8 @@ static struct cost round_trip(void)
 {
 	char byte = 0;
 
-	return COST(REPEATS, (write(ping[1], &byte, 1), read(pong[0], &byte, 1)));
+	return COST(REPEATS,
+		    (write(ping[1], &byte, 1), read(pong[0], &byte, 1)));
 }
 
 static struct cost added(struct cost bare)
@@ -192,7 +218,8 @@ static struct cost added(struct cost bare)
 	return scaled_difference(round_trip(), bare, 1);
 }
 
-static void compare_switches(const char *name, struct cost bare, const pid_t *tasks, int count)
+static void compare_switches(const char *name, struct cost bare,
+			     const pid_t *tasks, int count)
 {
 	struct perf_events perf[2];
 	struct pctr_set *sets[2];
@@ -224,10 +251,14 @@ void bench_switches(void)
 	unload_module();
 	bare = round_trip();
 	settle();
-	report("Two switches, with the module idle", added(bare), NOTHING, NOTHING);
-	compare_switches("Two switches between tasks that nobody watches", bare, tasks + 2, 1);
-	compare_switches("Switch a task with 4 events out and in", bare, tasks, 1);
-	compare_switches("A pipe round trip between two such tasks", bare, tasks, 2);
+	report("Two switches, with the module idle", added(bare), NOTHING,
+	       NOTHING);
+	compare_switches("Two switches between tasks that nobody watches", bare,
+			 tasks + 2, 1);
+	compare_switches("Switch a task with 4 events out and in", bare, tasks,
+			 1);
+	compare_switches("A pipe round trip between two such tasks", bare,
+			 tasks, 2);
 	for (int i = 1; i < 3; i++) {
 		kill(tasks[i], SIGKILL);
 		waitpid(tasks[i], NULL, 0);
@@ -240,7 +271,8 @@ void bench_all_cpus(void)
 	struct perf_events *perf = calloc(cpu_count(), sizeof(*perf));
 	struct pctr_state *states = calloc(cpu_count(), 4 * sizeof(*states));
 	struct pctr_states list = { (uintptr_t)states, 4 * cpu_count() };
-	const char *cpus = strdup(text("%d CPU%s", cpu_count(), cpu_count() > 1 ? "s" : ""));
+	const char *cpus = strdup(
+		text("%d CPU%s", cpu_count(), cpu_count() > 1 ? "s" : ""));
 	struct cost sum, each, perfs;
 	int count = cpu_count();
 
@@ -251,9 +283,11 @@ void bench_all_cpus(void)
 
 	for (int cpu = 0; cpu < count; cpu++)
 		perf[cpu] = open_perf(4, -1, cpu, false);
-	perfs = COST(20, for (int cpu = 0; cpu < count; cpu++) read_perf(&perf[cpu]));
+	perfs = COST(20, for (int cpu = 0; cpu < count; cpu++)
+				 read_perf(&perf[cpu]));
 	for (int cpu = 0; cpu < count; cpu++)
 		close_perf(&perf[cpu]);
 	report(text("Sum 4 over %s", cpus), sum, perfs, NOTHING);
-	report(text("Snapshot every counter of %s", cpus), each, perfs, NOTHING);
+	report(text("Snapshot every counter of %s", cpus), each, perfs,
+	       NOTHING);
 }

@@ -20,35 +20,42 @@ __attribute__((noinline)) static void spin_below(int depth)
 
 static struct cost per_sample(int depth, int counters, struct cost bare)
 {
-	return scaled_difference(COST(1, spin_below(depth)), bare, SAMPLES * counters);
+	return scaled_difference(COST(1, spin_below(depth)), bare,
+				 SAMPLES * counters);
 }
 
 /* Perf records the least that is of use: ip, tid and time. Nothing wakes. */
-static struct cost perfs_sample(int depth, bool stack, int counters, struct cost bare)
+static struct cost perfs_sample(int depth, bool stack, int counters,
+				struct cost bare)
 {
 	size_t size = (1 + PERF_PAGES) * 4096;
-	struct perf_event_attr attr = { .type = PERF_TYPE_RAW,
-					.config = 0xc0,
-					.sample_period = PERIOD,
-					.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
-						       (stack ? PERF_SAMPLE_CALLCHAIN : 0),
-					.exclude_kernel = 1,
-					.disabled = 1,
-					.watermark = 1,
-					.wakeup_watermark = size };
+	struct perf_event_attr attr = {
+		.type = PERF_TYPE_RAW,
+		.config = 0xc0,
+		.sample_period = PERIOD,
+		.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID |
+			       PERF_SAMPLE_TIME |
+			       (stack ? PERF_SAMPLE_CALLCHAIN : 0),
+		.exclude_kernel = 1,
+		.disabled = 1,
+		.watermark = 1,
+		.wakeup_watermark = size
+	};
 	struct cost cost;
 	void *maps[2];
 	int fds[2];
 
 	for (int i = 0; i < counters; i++) {
 		fds[i] = perf_open(&attr, -1, 0, i ? fds[0] : -1);
-		maps[i] = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fds[i], 0);
+		maps[i] = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED,
+			       fds[i], 0);
 		CHECK(maps[i] != MAP_FAILED);
 		attr.disabled = 0;
 	}
 	CHECK(!ioctl(fds[0], PERF_EVENT_IOC_ENABLE, 0));
 	cost = per_sample(depth, counters, bare);
-	CHECK(((struct perf_event_mmap_page *)maps[0])->data_head >= 5 * 32 * (SAMPLES - 1));
+	CHECK(((struct perf_event_mmap_page *)maps[0])->data_head >=
+	      5 * 32 * (SAMPLES - 1));
 	for (int i = 0; i < counters; i++) {
 		munmap(maps[i], size);
 		close(fds[i]);
@@ -59,11 +66,17 @@ static struct cost perfs_sample(int depth, bool stack, int counters, struct cost
 static void compare(const char *name, int depth, bool stack, int counters)
 {
 	struct cost bare = COST(1, spin_below(depth)), ours;
-	const char *event = text("instructions/period=%d,stack=%d/u", PERIOD, stack);
-	struct pctr_target target = { sizeof(target), PCTR_ON_CPUS, 0, "0", PERF_PAGES * 4, 0 };
+	const char *event =
+		text("instructions/period=%d,stack=%d/u", PERIOD, stack);
+	struct pctr_target target = {
+		sizeof(target), PCTR_ON_CPUS, 0, "0", PERF_PAGES * 4, 0
+	};
 	struct pctr_set *set;
 
-	OK(pctr_open_on(&set, events_of(counters == 1 ? event : text("%s,%s", event, event)), &target));
+	OK(pctr_open_on(&set,
+			events_of(counters == 1 ? event :
+						  text("%s,%s", event, event)),
+			&target));
 	OK(pctr_start(set));
 	ours = per_sample(depth, counters, bare);
 	pctr_close(set);
@@ -82,7 +95,8 @@ static struct cost drain(const char *file)
 		start = read_cost();
 		while (read(fd, buffer, sizeof(buffer)) > 0)
 			;
-		best = quieter(best, scaled_difference(read_cost(), start, SAMPLES));
+		best = quieter(best,
+			       scaled_difference(read_cost(), start, SAMPLES));
 	}
 	close(fd);
 	return best;
@@ -106,14 +120,16 @@ static void through_sysfs(void)
 	binary = drain(DEBUGFS "cpu0/ring");
 	lines = drain(DEBUGFS "samples_pipe");
 	settle();
-	report("One sample, to debugfs", sample, perfs_sample(0, false, 1, bare), NOTHING);
+	report("One sample, to debugfs", sample,
+	       perfs_sample(0, false, 1, bare), NOTHING);
 	report("Reading it from `cpuN/ring`", binary, NOTHING, NOTHING);
 	report("Reading it from `samples_pipe`", lines, NOTHING, NOTHING);
 }
 
 static void through_the_library(void)
 {
-	struct pctr_set *set = open_on(text("instructions/period=%d/u", PERIOD), PCTR_THIS_THREAD, 0, NULL);
+	struct pctr_set *set = open_on(text("instructions/period=%d/u", PERIOD),
+				       PCTR_THIS_THREAD, 0, NULL);
 	struct cost start;
 	int count = 0;
 
@@ -121,7 +137,8 @@ static void through_the_library(void)
 	spin_below(0);
 	start = read_cost();
 	OK(pctr_drain(set, ignore, &count));
-	report("Reading it with `pctr_drain`", scaled_difference(read_cost(), start, count), NOTHING, NOTHING);
+	report("Reading it with `pctr_drain`",
+	       scaled_difference(read_cost(), start, count), NOTHING, NOTHING);
 	pctr_close(set);
 }
 

@@ -26,9 +26,9 @@ void skip(const char *reason)
 
 static bool kernel_complained(int log)
 {
-	static const char *const complaints[] = { "WARNING:", "BUG:",
-						  "NMI received", "UBSAN:",
-						  "unchecked MSR" };
+	static const char *const complaints[] = {
+		"WARNING:", "BUG:", "NMI received", "UBSAN:", "unchecked MSR"
+	};
 	bool complained = false, excused = false;
 	char line[2048];
 	ssize_t length;

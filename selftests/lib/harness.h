@@ -29,18 +29,18 @@ struct test {
 void test_register(struct test *test);
 
 /* A test that is about some processors only; others do not list it. */
-#define TEST_IF(name, setup, condition)                                      \
-	static void name(void);                                              \
-	static bool name##_applies(void)                                     \
-	{                                                                    \
-		return condition;                                            \
-	}                                                                    \
-	__attribute__((constructor)) static void name##_register(void)       \
-	{                                                                    \
-		static struct test test = { #name, name, name##_applies,     \
-					    setup, NULL };                   \
-		test_register(&test);                                        \
-	}                                                                    \
+#define TEST_IF(name, setup, condition)                                  \
+	static void name(void);                                          \
+	static bool name##_applies(void)                                 \
+	{                                                                \
+		return condition;                                        \
+	}                                                                \
+	__attribute__((constructor)) static void name##_register(void)   \
+	{                                                                \
+		static struct test test = { #name, name, name##_applies, \
+					    setup, NULL };               \
+		test_register(&test);                                    \
+	}                                                                \
 	static void name(void)
 
 #define TEST(name, setup) TEST_IF(name, setup, true)

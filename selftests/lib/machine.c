@@ -34,7 +34,8 @@ static int transfer(const char *path, int mode, char *buffer, size_t size)
 
 	if (fd < 0)
 		return errno;
-	done = mode == O_RDONLY ? read(fd, buffer, size) : write(fd, buffer, size);
+	done = mode == O_RDONLY ? read(fd, buffer, size) :
+				  write(fd, buffer, size);
 	error = done < 0 ? errno : 0;
 	if (mode == O_RDONLY && done >= 0)
 		buffer[done - (done && buffer[done - 1] == '\n')] = '\0';
@@ -100,7 +101,8 @@ void unpin(void)
 void set_online(int cpu, bool online)
 {
 	EQUAL(put(text("/sys/devices/system/cpu/cpu%d/online", cpu),
-		  online ? "1" : "0"), 0);
+		  online ? "1" : "0"),
+	      0);
 }
 
 bool has_watchdog(void)
@@ -156,7 +158,8 @@ void join(pid_t child)
 #define ENTER "push %rbp; mov %rsp, %rbp; mov %rdi, %rax; shr $2, %rax\n"
 #define DECREMENT "dec %rax\n"
 #else
-#define ENTER "push %ebp; mov %esp, %ebp; mov 8(%ebp), %eax; mov 12(%ebp), %edx; shrd $2, %edx, %eax\n"
+#define ENTER \
+	"push %ebp; mov %esp, %ebp; mov 8(%ebp), %eax; mov 12(%ebp), %edx; shrd $2, %edx, %eax\n"
 #define DECREMENT "dec %eax\n"
 #endif
 
@@ -199,8 +202,10 @@ bool has_fixed_counters(void)
 
 bool is_kernel_address(uint64_t address)
 {
-	return address > UINT32_MAX ? address >> 63 : sizeof(long) == 4 && address >= 0xc0000000 &&
-		!strstr(get("/proc/sys/kernel/arch"), "64");
+	return address > UINT32_MAX ?
+		       address >> 63 :
+		       sizeof(long) == 4 && address >= 0xc0000000 &&
+			       !strstr(get("/proc/sys/kernel/arch"), "64");
 }
 
 unsigned int cycles_event(void)
@@ -291,8 +296,9 @@ uint64_t perf_value(int fd)
 
 const char *rdpmc_setting(void)
 {
-	return access("/sys/devices/cpu", F_OK) ? "/sys/devices/cpu_core/rdpmc" :
-						  "/sys/devices/cpu/rdpmc";
+	return access("/sys/devices/cpu", F_OK) ?
+		       "/sys/devices/cpu_core/rdpmc" :
+		       "/sys/devices/cpu/rdpmc";
 }
 
 const char *beside_us(const char *name)

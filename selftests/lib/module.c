@@ -74,7 +74,8 @@ struct counters counters_of(const char *dir, const char *prefix)
 	for (unsigned int i = 0; i < PCTR_COUNTERS; i++) {
 		char *name = counters.name[counters.count];
 
-		sprintf(name, "%s%u", i < PCTR_FIXED ? "ctr" : "fixed", i % PCTR_FIXED);
+		sprintf(name, "%s%u", i < PCTR_FIXED ? "ctr" : "fixed",
+			i % PCTR_FIXED);
 		if (!strncmp(name, prefix, strlen(prefix)) &&
 		    !access(text("/sys/class/pctr/%s/%s", dir, name), F_OK))
 			counters.count++;
@@ -117,7 +118,8 @@ const char *field(const char *line, const char *key)
 	for (const char *at = line; at; at = strchr(at, ' ')) {
 		at += *at == ' ';
 		if (!strncmp(at, key, length) && at[length] == '=')
-			return text("%.*s", (int)strcspn(at + length + 1, " \n"),
+			return text("%.*s",
+				    (int)strcspn(at + length + 1, " \n"),
 				    at + length + 1);
 	}
 	return NULL;

@@ -10,24 +10,24 @@
 #define PARAMETERS "/sys/module/pctr/parameters/"
 #define DEBUGFS "/sys/kernel/debug/pctr/"
 
-#define PUT(path, content)                                                 \
-	do {                                                               \
-		const char *path_ = (path), *content_ = (content);         \
-		int error_ = put(path_, content_);                         \
-									   \
-		if (error_)                                                \
-			FAIL("%s > %s: %s; %s", content_, path_,           \
-			     strerror(error_), get("last_error"));         \
+#define PUT(path, content)                                         \
+	do {                                                       \
+		const char *path_ = (path), *content_ = (content); \
+		int error_ = put(path_, content_);                 \
+                                                                   \
+		if (error_)                                        \
+			FAIL("%s > %s: %s; %s", content_, path_,   \
+			     strerror(error_), get("last_error")); \
 	} while (0)
 
 /* The write fails with @error, and last_error names the file and @reason. */
-#define REFUSED(path, content, error, reason)                 \
-	do {                                                  \
-		const char *file_ = (path);                   \
-							      \
-		EQUAL(put(file_, content), error);            \
-		CONTAINS(get("last_error"), file_);           \
-		CONTAINS(get("last_error"), reason);          \
+#define REFUSED(path, content, error, reason)        \
+	do {                                         \
+		const char *file_ = (path);          \
+                                                     \
+		EQUAL(put(file_, content), error);   \
+		CONTAINS(get("last_error"), file_);  \
+		CONTAINS(get("last_error"), reason); \
 	} while (0)
 
 /* Loads $PCTR_MODULE. Returns 0 or an errno. */
@@ -59,8 +59,8 @@ char *slurp(const char *path);
 const char *field(const char *line, const char *key);
 uint64_t number_field(const char *line, const char *key);
 
-#define for_each_line(line, content)                         \
-	for (char *rest_ = (content), *(line);               \
+#define for_each_line(line, content)           \
+	for (char *rest_ = (content), *(line); \
 	     ((line) = strsep(&rest_, "\n")) && *(line);)
 
 #endif

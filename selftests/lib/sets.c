@@ -13,9 +13,12 @@ struct pctr_events *events_of(const char *spec)
 	return events;
 }
 
-static int open_set(struct pctr_set **set, const char *spec, int pid, unsigned int flags, const char *cpus)
+static int open_set(struct pctr_set **set, const char *spec, int pid,
+		    unsigned int flags, const char *cpus)
 {
-	struct pctr_target target = { .size = sizeof(target), .pid = pid, .flags = flags, .cpus = cpus };
+	struct pctr_target target = {
+		.size = sizeof(target), .pid = pid, .flags = flags, .cpus = cpus
+	};
 	struct pctr_events *events = events_of(spec);
 	int err = pctr_open_on(set, events, &target);
 
@@ -23,7 +26,8 @@ static int open_set(struct pctr_set **set, const char *spec, int pid, unsigned i
 	return err;
 }
 
-struct pctr_set *open_on(const char *spec, int pid, unsigned int flags, const char *cpus)
+struct pctr_set *open_on(const char *spec, int pid, unsigned int flags,
+			 const char *cpus)
 {
 	struct pctr_set *set;
 
@@ -52,19 +56,28 @@ uint64_t total_of(struct pctr_set *set)
 static void *garble(void *argument, size_t size)
 {
 	while (random() % 4 == 0)
-		((char *)argument)[random() % size] = (char)(random() % 3 ? 1 << random() % 8 : random());
+		((char *)argument)[random() % size] =
+			(char)(random() % 3 ? 1 << random() % 8 : random());
 	return random() % 40 ? argument : (void *)8;
 }
 
-#define CALL(fd, command, argument) !ioctl(fd, command, garble(&(argument), sizeof(argument)))
+#define CALL(fd, command, argument) \
+	!ioctl(fd, command, garble(&(argument), sizeof(argument)))
 
 static struct pctr_event random_event(void)
 {
-	static const uint32_t flags[] = { 0, PCTR_USR, PCTR_USR, PCTR_STACK, PCTR_FREQUENCY, PCTR_CPU_CLOCK };
-	struct pctr_event event = { .code = random() % 2 ? 0xc0 : random() % 256,
-				    .flags = flags[random() % ARRAY_SIZE(flags)] };
+	static const uint32_t flags[] = {
+		0,	    PCTR_USR,	    PCTR_USR,
+		PCTR_STACK, PCTR_FREQUENCY, PCTR_CPU_CLOCK
+	};
+	struct pctr_event event = {
+		.code = random() % 2 ? 0xc0 : random() % 256,
+		.flags = flags[random() % ARRAY_SIZE(flags)]
+	};
 
-	event.period = event.flags & PCTR_FREQUENCY ? 500 : random() % 3 ? 0 : 2000000;
+	event.period = event.flags & PCTR_FREQUENCY ? 500 :
+		       random() % 3		    ? 0 :
+						      2000000;
 	event.code = event.flags & PCTR_CPU_CLOCK ? 0 : event.code;
 	return event;
 }
@@ -73,7 +86,8 @@ static bool random_call(int fd)
 {
 	static struct pctr_state *states;
 	struct pctr_program program = { random() % 3, 0, random_event() };
-	struct pctr_ring_window window = { .cpu = random() % 3, .consumed = random() % 2 * 48 };
+	struct pctr_ring_window window = { .cpu = random() % 3,
+					   .consumed = random() % 2 * 48 };
 	struct pctr_values values = { .cpu = random() % 3 };
 	struct pctr_states list;
 	size_t size;
@@ -84,9 +98,12 @@ static bool random_call(int fd)
 	switch (random() % 10) {
 	case 0:
 	case 1:
-		return !ioctl(fd, random() % 3 ? PCTR_IOC_START : PCTR_IOC_STOP, 0);
+		return !ioctl(fd, random() % 3 ? PCTR_IOC_START : PCTR_IOC_STOP,
+			      0);
 	case 2:
-		return CALL(fd, random() % 2 ? PCTR_IOC_READ : PCTR_IOC_READ_CPU, values);
+		return CALL(fd,
+			    random() % 2 ? PCTR_IOC_READ : PCTR_IOC_READ_CPU,
+			    values);
 	case 3:
 		return CALL(fd, PCTR_IOC_PROGRAM, program);
 	case 4:
@@ -95,13 +112,17 @@ static bool random_call(int fd)
 		list.count = random() % 257;
 		return !ioctl(fd, PCTR_IOC_SNAPSHOT, &list);
 	case 6:
-		states[0] = (struct pctr_state){ PCTR_EVERY_CPU, PCTR_ANY_COUNTER, PCTR_STATE_ON, 0, random_event() };
+		states[0] =
+			(struct pctr_state){ PCTR_EVERY_CPU, PCTR_ANY_COUNTER,
+					     PCTR_STATE_ON, 0, random_event() };
 		garble(states, sizeof(*states));
-		list = (struct pctr_states){ (uintptr_t)states, 1, PCTR_APPLY_DRY_RUN, random() % 4 };
+		list = (struct pctr_states){ (uintptr_t)states, 1,
+					     PCTR_APPLY_DRY_RUN, random() % 4 };
 		return !ioctl(fd, PCTR_IOC_APPLY, &list);
 	case 7:
 		size = 4096 << random() % 2;
-		map = mmap(NULL, size, PROT_READ, MAP_SHARED, fd, random() % 3 * 4096);
+		map = mmap(NULL, size, PROT_READ, MAP_SHARED, fd,
+			   random() % 3 * 4096);
 		spin(20000);
 		return map != MAP_FAILED && !munmap(map, size);
 	case 8:
@@ -113,7 +134,8 @@ static bool random_call(int fd)
 
 unsigned int fuzz_device(void)
 {
-	static const int pids[] = { PCTR_THIS_THREAD, PCTR_THIS_THREAD, PCTR_ON_CPUS, 1 };
+	static const int pids[] = { PCTR_THIS_THREAD, PCTR_THIS_THREAD,
+				    PCTR_ON_CPUS, 1 };
 	static uint64_t cpus[512];
 	struct pctr_open request = { .pid = pids[random() % ARRAY_SIZE(pids)],
 				     .cpus = (uintptr_t)cpus,
@@ -126,10 +148,13 @@ unsigned int fuzz_device(void)
 	if (fd < 0)
 		return 0;
 	cpus[0] = 1 + random() % 3;
-	request.flags = request.pid == PCTR_ON_CPUS || random() % 2 ? 0 : random() % 8;
+	request.flags =
+		request.pid == PCTR_ON_CPUS || random() % 2 ? 0 : random() % 8;
 	for (unsigned int i = 0; i < request.count; i++)
 		request.events[i] = random_event();
-	accepted = !ioctl(fd, PCTR_IOC_OPEN, garble(&request, offsetof(struct pctr_open, events[1])));
+	accepted =
+		!ioctl(fd, PCTR_IOC_OPEN,
+		       garble(&request, offsetof(struct pctr_open, events[1])));
 	for (long calls = random() % 12; calls; calls--)
 		accepted += random_call(fd);
 	close(fd);

@@ -14,9 +14,11 @@
 	} while (0)
 
 struct pctr_events *events_of(const char *spec);
-struct pctr_set *open_on(const char *spec, int pid, unsigned int flags, const char *cpus);
+struct pctr_set *open_on(const char *spec, int pid, unsigned int flags,
+			 const char *cpus);
 /* Opens and closes, and returns 0 or a negative errno. */
-int try_open_on(const char *spec, int pid, unsigned int flags, const char *cpus);
+int try_open_on(const char *spec, int pid, unsigned int flags,
+		const char *cpus);
 /* Of the set's first event. */
 uint64_t total_of(struct pctr_set *set);
 /* Makes a few random calls on /dev/pctr, and returns how many it accepted. */

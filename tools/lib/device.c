@@ -18,9 +18,12 @@ int pctr_open_device(void)
 	if (fd >= 0)
 		return fd;
 	if (err == -ENOENT || err == -ENODEV)
-		return fail(-ENODEV, "the pctr module is not loaded; run \"modprobe pctr\"");
+		return fail(
+			-ENODEV,
+			"the pctr module is not loaded; run \"modprobe pctr\"");
 	if (err == -EACCES)
-		return fail(err, "no right to open " DEVICE "; be root, or in the group pctr");
+		return fail(err, "no right to open " DEVICE
+				 "; be root, or in the group pctr");
 	return fail(err, DEVICE ": %s", strerror(-err));
 }
 
@@ -64,7 +67,8 @@ static int parse_cpus(const char *list, uint16_t *cpus)
 		if (*at == '-' && (at++, !next_cpu(&at, &last) || last < first))
 			goto malformed;
 		if (last >= PCTR_MAX_CPUS)
-			return fail(-ERANGE, "CPU numbers end at %d", PCTR_MAX_CPUS - 1);
+			return fail(-ERANGE, "CPU numbers end at %d",
+				    PCTR_MAX_CPUS - 1);
 		for (; first <= last; first++)
 			chosen[first / 64] |= 1ULL << first % 64;
 	} while (*at == ',' && at++);
@@ -77,7 +81,8 @@ static int parse_cpus(const char *list, uint16_t *cpus)
 	return count;
 
 malformed:
-	return fail(-EINVAL, "\"%.60s\" is not a list of CPUs such as 0,2-5", list);
+	return fail(-EINVAL, "\"%.60s\" is not a list of CPUs such as 0,2-5",
+		    list);
 }
 
 static int read_cpu_list(const char *path, uint16_t *cpus)
@@ -88,7 +93,8 @@ static int read_cpu_list(const char *path, uint16_t *cpus)
 
 	if (fd >= 0)
 		close(fd);
-	return err ? fail(err, "%s: %s", path, strerror(-err)) : parse_cpus(list, cpus);
+	return err ? fail(err, "%s: %s", path, strerror(-err)) :
+		     parse_cpus(list, cpus);
 }
 
 int pctr_cpus(const char *list, uint16_t *cpus)
@@ -132,9 +138,10 @@ int pctr_snapshot(struct pctr_state **states)
 	return err;
 }
 
-int pctr_apply(const struct pctr_state *states, unsigned int count, unsigned int flags,
-	       enum pctr_driver_id driver)
+int pctr_apply(const struct pctr_state *states, unsigned int count,
+	       unsigned int flags, enum pctr_driver_id driver)
 {
 	return call_once(PCTR_IOC_APPLY,
-			 &(struct pctr_states){ (uintptr_t)states, count, flags, driver });
+			 &(struct pctr_states){ (uintptr_t)states, count, flags,
+						driver });
 }

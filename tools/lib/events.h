@@ -57,7 +57,8 @@ typedef int name_visitor(const struct pctr_event_info *info, void *context);
 const struct pmu *pctr_find_pmu(const char *name);
 int pctr_find_alias(const struct pmu *pmu, const char *name,
 		    struct named_event *found);
-int pctr_list_aliases(const struct pmu *pmu, name_visitor *visit, void *context);
+int pctr_list_aliases(const struct pmu *pmu, name_visitor *visit,
+		      void *context);
 
 /* names.c. This one gives a reason with -ENOENT too. */
 int pctr_find_name(const struct pmu *pmu, const char *name,
@@ -80,7 +81,8 @@ int pctr_find_vendor(const struct pmu *pmu, const char *name,
 int pctr_list_vendor(const struct pmu *pmu, name_visitor *visit, void *context);
 
 /* registers.c. A selector, or on NetBurst perf's raw config. */
-int pctr_decode_raw(const struct pmu *pmu, uint64_t raw, struct pctr_event *event);
+int pctr_decode_raw(const struct pmu *pmu, uint64_t raw,
+		    struct pctr_event *event);
 uint64_t pctr_encode_raw(const struct pmu *pmu, const struct pctr_event *event);
 int pctr_check_family(const struct pmu *pmu, const struct pctr_event *event);
 
@@ -99,7 +101,8 @@ int pctr_netburst_registers(const struct pctr_event *event, uint32_t *escr,
 /* ancestors.c: names from OpenBSD's pctr, L4 and libpmc, without qualifiers. */
 int pctr_find_ancestor(const struct pmu *pmu, const char *name,
 		       struct pctr_event *event);
-int pctr_list_ancestors(const struct pmu *pmu, name_visitor *visit, void *context);
+int pctr_list_ancestors(const struct pmu *pmu, name_visitor *visit,
+			void *context);
 
 /* libpmc.c: whether @spec begins with p5-, p6-, p4-, k7- or k8-, and its event. */
 bool pctr_is_libpmc(const char *spec);

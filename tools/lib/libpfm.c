@@ -36,7 +36,8 @@ static int start_locked(bool other_cpus)
 
 	library = library ? library : dlopen("libpfm.so.4", RTLD_LAZY);
 	if (!library)
-		return fail(-ELIBACC, "vendors' event names need libpfm4: %s", dlerror());
+		return fail(-ELIBACC, "vendors' event names need libpfm4: %s",
+			    dlerror());
 	if (started && (with_other_cpus || !other_cpus))
 		return 0;
 
@@ -51,7 +52,9 @@ static int start_locked(bool other_cpus)
 		unsetenv(ENCODE_INACTIVE);
 	started = result == PFM_SUCCESS;
 	with_other_cpus = other_cpus;
-	return started ? 0 : fail(-ELIBBAD, "libpfm4: %s", CALL(pfm_strerror, result));
+	return started ? 0 :
+			 fail(-ELIBBAD, "libpfm4: %s",
+			      CALL(pfm_strerror, result));
 }
 
 static int start(const struct pmu *pmu)
@@ -65,7 +68,8 @@ static int start(const struct pmu *pmu)
 }
 
 /* libpfm also "encodes" perf's generic names, as numbers that are not events. */
-static bool is_table_of(const struct pmu *pmu, pfm_pmu_t id, pfm_pmu_info_t *table)
+static bool is_table_of(const struct pmu *pmu, pfm_pmu_t id,
+			pfm_pmu_info_t *table)
 {
 	*table = (pfm_pmu_info_t){ .size = sizeof(*table) };
 	if (CALL(pfm_get_pmu_info, id, table) != PFM_SUCCESS ||
@@ -109,12 +113,16 @@ int pctr_libpfm_encode(const struct pmu *pmu, const char *name,
 	memset(encoding, 0, sizeof(*encoding));
 	snprintf(full, sizeof(full), "%s%s%s", prefixed ? pmu->libpfm : "",
 		 prefixed ? "::" : "", name);
-	result = CALL(pfm_get_os_event_encoding, full, PFM_PLM0 | PFM_PLM3, PFM_OS_NONE, &argument);
-	if (result == PFM_ERR_NOTFOUND || result == PFM_ERR_ATTR || result == PFM_ERR_NOTSUPP)
+	result = CALL(pfm_get_os_event_encoding, full, PFM_PLM0 | PFM_PLM3,
+		      PFM_OS_NONE, &argument);
+	if (result == PFM_ERR_NOTFOUND || result == PFM_ERR_ATTR ||
+	    result == PFM_ERR_NOTSUPP)
 		return -ENOENT;
 	if (result != PFM_SUCCESS)
-		return fail(-EINVAL, "%.80s: %s", name, CALL(pfm_strerror, result));
-	if (CALL(pfm_get_event_info, argument.idx, PFM_OS_NONE, &info) != PFM_SUCCESS ||
+		return fail(-EINVAL, "%.80s: %s", name,
+			    CALL(pfm_strerror, result));
+	if (CALL(pfm_get_event_info, argument.idx, PFM_OS_NONE, &info) !=
+		    PFM_SUCCESS ||
 	    !is_table_of(pmu, info.pmu, &table))
 		return -ENOENT;
 
@@ -124,7 +132,8 @@ int pctr_libpfm_encode(const struct pmu *pmu, const char *name,
 	return 0;
 }
 
-int pctr_find_vendor(const struct pmu *pmu, const char *name, struct pctr_event *event)
+int pctr_find_vendor(const struct pmu *pmu, const char *name,
+		     struct pctr_event *event)
 {
 	struct vendor_encoding encoding;
 	int err = pctr_libpfm_encode(pmu, name, &encoding);
@@ -156,17 +165,22 @@ static int list_event(int index, name_visitor *visit, void *context)
 	for (int i = 0; i < event.nattrs && !result; i++) {
 		pfm_event_attr_info_t mask = { .size = sizeof(mask) };
 
-		if (CALL(pfm_get_event_attr_info, index, i, PFM_OS_NONE, &mask) != PFM_SUCCESS ||
+		if (CALL(pfm_get_event_attr_info, index, i, PFM_OS_NONE,
+			 &mask) != PFM_SUCCESS ||
 		    mask.type != PFM_ATTR_UMASK)
 			continue;
 		has_masks = true;
 		has_default |= mask.is_dfl;
 		snprintf(name, sizeof(name), "%s.%s", event.name, mask.name);
-		result = visit(&(struct pctr_event_info){ name, "vendor", mask.desc }, context);
+		result = visit(&(struct pctr_event_info){ name, "vendor",
+							  mask.desc },
+			       context);
 	}
 	if (result || (has_masks && !has_default))
 		return result;
-	return visit(&(struct pctr_event_info){ event.name, "vendor", event.desc }, context);
+	return visit(&(struct pctr_event_info){ event.name, "vendor",
+						event.desc },
+		     context);
 }
 
 int pctr_list_vendor(const struct pmu *pmu, name_visitor *visit, void *context)

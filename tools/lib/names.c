@@ -25,7 +25,8 @@ int pctr_list(const char *pmu_name, name_visitor *visit, void *context)
 	return pmu ? list(pmu, visit, context) : -EINVAL;
 }
 
-static int find_exactly(const struct pmu *pmu, const char *name, struct named_event *found)
+static int find_exactly(const struct pmu *pmu, const char *name,
+			struct named_event *found)
 {
 	int err;
 
@@ -55,21 +56,26 @@ static int match_number(const struct pctr_event_info *info, void *context)
 	if (err == -ENOENT)
 		err = pctr_find_vendor(search->pmu, info->name, &found.event);
 	if (err || found.is_tsc || found.event.code != event->code ||
-	    found.event.umask != event->umask || found.event.cmask != event->cmask ||
-	    found.event.extra != event->extra || ((found.event.flags ^ event->flags) & meaning))
+	    found.event.umask != event->umask ||
+	    found.event.cmask != event->cmask ||
+	    found.event.extra != event->extra ||
+	    ((found.event.flags ^ event->flags) & meaning))
 		return 0;
 	snprintf(search->name, sizeof(search->name), "%s", info->name);
 	return 1;
 }
 
-int pctr_name_of(const char *pmu_name, const struct pctr_event *event, char *name, size_t size)
+int pctr_name_of(const char *pmu_name, const struct pctr_event *event,
+		 char *name, size_t size)
 {
-	struct search search = { .pmu = pctr_find_pmu(pmu_name), .event = event };
+	struct search search = { .pmu = pctr_find_pmu(pmu_name),
+				 .event = event };
 
 	if (!search.pmu)
 		return -EINVAL;
 	if (list(search.pmu, match_number, &search) != 1)
-		return fail(-ENOENT, "event %#x has no name with that mask", event->code);
+		return fail(-ENOENT, "event %#x has no name with that mask",
+			    event->code);
 	snprintf(name, size, "%s", search.name);
 	return 0;
 }
@@ -95,7 +101,8 @@ static unsigned int edit_distance(const char *a, const char *b)
 		unsigned int diagonal = row[0]++;
 
 		for (unsigned int i = 1; i <= length; i++) {
-			unsigned int change = diagonal + (fold(a[i - 1]) != fold(*b));
+			unsigned int change =
+				diagonal + (fold(a[i - 1]) != fold(*b));
 
 			diagonal = row[i];
 			row[i] = least(change, least(row[i], row[i - 1]) + 1);
@@ -117,9 +124,11 @@ static int match_spelling(const struct pctr_event_info *info, void *context)
 }
 
 /* Tries every source of names but raw numbers, the quick ones first. */
-int pctr_find_name(const struct pmu *pmu, const char *name, struct named_event *found)
+int pctr_find_name(const struct pmu *pmu, const char *name,
+		   struct named_event *found)
 {
-	struct search search = { .typed = name, .distance = strlen(name) / 2 + 2 };
+	struct search search = { .typed = name,
+				 .distance = strlen(name) / 2 + 2 };
 	int err = find_exactly(pmu, name, found);
 
 	if (err == -ENOENT)
@@ -127,10 +136,18 @@ int pctr_find_name(const struct pmu *pmu, const char *name, struct named_event *
 	if (err != -ENOENT)
 		return err;
 
-	if (strchr(name, '=') || !strcasecmp(name, "usr") || !strcasecmp(name, "os"))
-		return fail(-ENOENT, "\"%.60s\" qualifies an event: write NAME/%.60s/, or give a libpmc spec an -e of its own", name, name);
+	if (strchr(name, '=') || !strcasecmp(name, "usr") ||
+	    !strcasecmp(name, "os"))
+		return fail(
+			-ENOENT,
+			"\"%.60s\" qualifies an event: write NAME/%.60s/, or give a libpmc spec an -e of its own",
+			name, name);
 	list(pmu, match_spelling, &search);
 	if (*search.name)
-		return fail(-ENOENT, "unknown event \"%.60s\"; did you mean \"%s\"?", name, search.name);
-	return fail(-ENOENT, "unknown event \"%.60s\"; \"pctr list\" has the names", name);
+		return fail(-ENOENT,
+			    "unknown event \"%.60s\"; did you mean \"%s\"?",
+			    name, search.name);
+	return fail(-ENOENT,
+		    "unknown event \"%.60s\"; \"pctr list\" has the names",
+		    name);
 }

@@ -62,7 +62,8 @@ static bool open_slot(struct perf_pages *pages, const struct pctr_event *event,
 		int fd;
 
 		attr.type = pages->type[type];
-		fd = (int)syscall(SYS_perf_event_open, &attr, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
+		fd = (int)syscall(SYS_perf_event_open, &attr, 0, -1, -1,
+				  PERF_FLAG_FD_CLOEXEC);
 		if (fd < 0)
 			return false;
 		page = mmap(NULL, PAGE_BYTES, PROT_READ, MAP_SHARED, fd, 0);
@@ -85,7 +86,9 @@ struct perf_pages *pctr_perf_pages_open(const struct pctr_open *request)
 
 	if (!pages)
 		return NULL;
-	for (; pages->types < PCTR_CORE_TYPES && request->perf_types[pages->types]; pages->types++)
+	for (; pages->types < PCTR_CORE_TYPES &&
+	       request->perf_types[pages->types];
+	     pages->types++)
 		pages->type[pages->types] = request->perf_types[pages->types];
 	while (pages->count < request->count) {
 		unsigned int i = pages->count++;
@@ -116,20 +119,23 @@ static inline bool read_page(const volatile struct perf_event_mmap_page *page,
 		index = page->index;
 		*count = page->offset;
 		if (index)
-			*count += (int64_t)(read_pmc(index - 1) << shift) >> shift;
+			*count += (int64_t)(read_pmc(index - 1) << shift) >>
+				  shift;
 	} while (page->lock != lock);
 	return index;
 }
 
-static int read_slot(const struct perf_pages *pages, const struct perf_slot *slot,
-		     bool own_thread, uint64_t *total)
+static int read_slot(const struct perf_pages *pages,
+		     const struct perf_slot *slot, bool own_thread,
+		     uint64_t *total)
 {
 	bool placed = false;
 	uint64_t count;
 
 	*total = 0;
 	for (unsigned int type = 0; own_thread && type < pages->types; type++) {
-		placed |= read_page(slot->of_type[type].page, pages->shift, &count);
+		placed |= read_page(slot->of_type[type].page, pages->shift,
+				    &count);
 		*total += count;
 	}
 	if (placed)
@@ -137,21 +143,27 @@ static int read_slot(const struct perf_pages *pages, const struct perf_slot *slo
 
 	*total = 0;
 	for (unsigned int type = 0; type < pages->types; type++) {
-		if (read(slot->of_type[type].fd, &count, sizeof(count)) != sizeof(count))
-			return fail(-EIO, "perf gave the counter to another event");
+		if (read(slot->of_type[type].fd, &count, sizeof(count)) !=
+		    sizeof(count))
+			return fail(-EIO,
+				    "perf gave the counter to another event");
 		*total += count;
 	}
 	return 0;
 }
 
-int pctr_perf_pages_read(struct perf_pages *pages, uint64_t *totals, bool own_thread)
+int pctr_perf_pages_read(struct perf_pages *pages, uint64_t *totals,
+			 bool own_thread)
 {
 	for (unsigned int i = 0; i < pages->count; i++) {
-		int err = pages->running ? read_slot(pages, &pages->slot[i], own_thread, &totals[i]) : 0;
+		int err = pages->running ? read_slot(pages, &pages->slot[i],
+						     own_thread, &totals[i]) :
+					   0;
 
 		if (err)
 			return err;
-		totals[i] = pages->slot[i].offset + (pages->running ? totals[i] : 0);
+		totals[i] = pages->slot[i].offset +
+			    (pages->running ? totals[i] : 0);
 	}
 	return 0;
 }
@@ -166,12 +178,14 @@ int pctr_perf_pages_quick(struct perf_pages *pages, uint64_t *totals)
 	if (pages->types > 1)
 		return pctr_perf_pages_read(pages, totals, true);
 	do {
-		const volatile struct perf_event_mmap_page *page = slot->of_type[0].page;
+		const volatile struct perf_event_mmap_page *page =
+			slot->of_type[0].page;
 		uint32_t lock = page->lock, index = page->index;
 
 		if (!index)
 			return pctr_perf_pages_read(pages, totals, true);
-		*total++ = ((int64_t)(read_pmc(index - 1) << shift) >> shift) + page->offset + slot->offset;
+		*total++ = ((int64_t)(read_pmc(index - 1) << shift) >> shift) +
+			   page->offset + slot->offset;
 		if (page->lock != lock)
 			return pctr_perf_pages_read(pages, totals, true);
 	} while (++slot != end);
@@ -188,14 +202,16 @@ struct marks pctr_perf_pages_marks(const struct perf_pages *pages)
 	return marks;
 }
 
-static int enable_slot(const struct perf_pages *pages, const struct perf_slot *slot)
+static int enable_slot(const struct perf_pages *pages,
+		       const struct perf_slot *slot)
 {
 	uint64_t unused;
 
 	for (unsigned int type = 0; type < pages->types; type++)
 		ioctl(slot->of_type[type].fd, PERF_EVENT_IOC_ENABLE, 0);
 	if (read_slot(pages, slot, false, &unused))
-		return fail(-ENOSPC, "perf has no free counter for these events");
+		return fail(-ENOSPC,
+			    "perf has no free counter for these events");
 	return 0;
 }
 
@@ -215,7 +231,8 @@ int pctr_perf_pages_run(struct perf_pages *pages, bool running, bool own_thread)
 	if (running == pages->running)
 		return 0;
 	for (unsigned int i = 0; i < pages->count; i++) {
-		int err = read_slot(pages, &pages->slot[i], own_thread, &counts[i]);
+		int err = read_slot(pages, &pages->slot[i], own_thread,
+				    &counts[i]);
 
 		if (err)
 			return err;
@@ -235,7 +252,8 @@ int pctr_perf_pages_program(struct perf_pages *pages, unsigned int index,
 		int err = -errno;
 
 		close_slot(&slot, true);
-		return fail(err == -EACCES ? -EPERM : -EOPNOTSUPP, "perf refuses this event");
+		return fail(err == -EACCES ? -EPERM : -EOPNOTSUPP,
+			    "perf refuses this event");
 	}
 	close_slot(&pages->slot[index], true);
 	pages->slot[index] = slot;

@@ -101,8 +101,10 @@ static const char *intel_name(unsigned int family, unsigned int model)
 		return "p5";
 	if (family == 15)
 		return "netburst";
-	for (size_t i = 0; family == 6 && model && i < ARRAY_SIZE(intel_models); i++)
-		if (memchr(intel_models[i].models, (int)model, sizeof(intel_models[i].models)))
+	for (size_t i = 0; family == 6 && model && i < ARRAY_SIZE(intel_models);
+	     i++)
+		if (memchr(intel_models[i].models, (int)model,
+			   sizeof(intel_models[i].models)))
 			return intel_models[i].pmu;
 	return "intel";
 }
@@ -122,7 +124,9 @@ static const char *amd_name(unsigned int family, unsigned int model)
 	case 0x18:
 		return model < 0x30 ? "zen" : "zen2";
 	case 0x19:
-		return model < 0x10 || (model >= 0x20 && model < 0x60) ? "zen3" : "zen4";
+		return model < 0x10 || (model >= 0x20 && model < 0x60) ?
+			       "zen3" :
+			       "zen4";
 	case 0x1a:
 		return "zen5";
 	default:
@@ -166,10 +170,14 @@ const struct pmu *pctr_find_pmu(const char *name)
 	for (size_t i = 0; i < ARRAY_SIZE(pmus); i++)
 		if (!strcasecmp(wanted, pmus[i].name))
 			return &pmus[i];
-	return fail(NULL, "no PMU is called \"%.40s\"; \"pctr list --pmus\" has the names", name);
+	return fail(
+		NULL,
+		"no PMU is called \"%.40s\"; \"pctr list --pmus\" has the names",
+		name);
 }
 
-int pctr_find_alias(const struct pmu *pmu, const char *name, struct named_event *found)
+int pctr_find_alias(const struct pmu *pmu, const char *name,
+		    struct named_event *found)
 {
 	found->is_tsc = !strcasecmp(name, "tsc");
 	if (!strcasecmp(name, "cpu-clock"))
@@ -183,7 +191,8 @@ int pctr_find_alias(const struct pmu *pmu, const char *name, struct named_event 
 		if (strcasecmp(name, aliases[i].name) != 0)
 			continue;
 		if (!packed)
-			return fail(-EOPNOTSUPP, "this CPU (%s) has no event for \"%s\"",
+			return fail(-EOPNOTSUPP,
+				    "this CPU (%s) has no event for \"%s\"",
 				    pmu->name, aliases[i].name);
 		found->event.code = packed & 0xfff;
 		found->event.umask = packed >> 16;
@@ -196,13 +205,16 @@ int pctr_find_alias(const struct pmu *pmu, const char *name, struct named_event 
 int pctr_list_aliases(const struct pmu *pmu, name_visitor *visit, void *context)
 {
 	static const struct pctr_event_info clocks[] = {
-		{ "tsc", "alias", "Time-stamp counter ticks while the set runs" },
-		{ "cpu-clock", "alias", "Nanoseconds on a CPU, from a timer; needs no PMU" },
+		{ "tsc", "alias",
+		  "Time-stamp counter ticks while the set runs" },
+		{ "cpu-clock", "alias",
+		  "Nanoseconds on a CPU, from a timer; needs no PMU" },
 	};
 	int result = 0;
 
 	for (size_t i = 0; i < ARRAY_SIZE(aliases) && !result; i++) {
-		struct pctr_event_info info = { aliases[i].name, "alias", aliases[i].description };
+		struct pctr_event_info info = { aliases[i].name, "alias",
+						aliases[i].description };
 
 		if (pmu->aliases[aliases[i].alias])
 			result = visit(&info, context);

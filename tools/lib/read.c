@@ -10,10 +10,12 @@
 #define inline_always inline __attribute__((always_inline))
 
 /* Returns false if the page may not be used just now. */
-static inline_always bool read_page(const struct pctr_set *set, uint64_t *totals)
+static inline_always bool read_page(const struct pctr_set *set,
+				    uint64_t *totals)
 {
 	const volatile struct pctr_page *page = set->page;
-	const struct pctr_page_counter *counter = (const struct pctr_page_counter *)page->counter;
+	const struct pctr_page_counter *counter =
+		(const struct pctr_page_counter *)page->counter;
 	uint32_t sequence = page->sequence;
 	uint64_t mask = page->mask;
 
@@ -21,10 +23,11 @@ static inline_always bool read_page(const struct pctr_set *set, uint64_t *totals
 		return false;
 	__asm__ volatile("" ::: "memory");
 
-#define READ(n)                                                                        \
-	__attribute__((fallthrough));                                                  \
-	case (n) + 1:                                                                  \
-		totals[n] = ((read_pmc(counter[n].index) - counter[n].last) & mask) + \
+#define READ(n)                                                               \
+	__attribute__((fallthrough));                                         \
+	case (n) + 1:                                                         \
+		totals[n] = ((read_pmc(counter[n].index) - counter[n].last) & \
+			     mask) +                                          \
 			    counter[n].count
 
 	/* A loop would add a third to the cost of each counter. */
@@ -51,8 +54,8 @@ static void add_tsc(const struct pctr_set *set, uint64_t *totals)
 		totals[i] = set->tsc_events >> i & 1 ? tsc : totals[--counted];
 }
 
-static int read_device(struct pctr_set *set, unsigned long command, struct pctr_values *values,
-		       uint64_t *totals)
+static int read_device(struct pctr_set *set, unsigned long command,
+		       struct pctr_values *values, uint64_t *totals)
 {
 	int err = set->fd < 0 ? 0 : pctr_ioctl(set->fd, command, values);
 
@@ -61,8 +64,8 @@ static int read_device(struct pctr_set *set, unsigned long command, struct pctr_
 	return err;
 }
 
-__attribute__((noinline)) static int read_slowly(struct pctr_set *set, uint64_t *totals,
-						 struct marks *marks)
+__attribute__((noinline)) static int
+read_slowly(struct pctr_set *set, uint64_t *totals, struct marks *marks)
 {
 	bool own_thread = set->thread == pctr_this_thread;
 	struct pctr_values values;
@@ -71,9 +74,11 @@ __attribute__((noinline)) static int read_slowly(struct pctr_set *set, uint64_t 
 	values.switches = values.migrations = 0;
 	if (set->perf) {
 		err = pctr_perf_pages_read(set->perf, totals, own_thread);
-		*marks = own_thread ? pctr_perf_pages_marks(set->perf) : (struct marks){ 0 };
+		*marks = own_thread ? pctr_perf_pages_marks(set->perf) :
+				      (struct marks){ 0 };
 	} else if (set->page && own_thread && read_page(set, totals)) {
-		*marks = (struct marks){ set->page->switches, set->page->migrations };
+		*marks = (struct marks){ set->page->switches,
+					 set->page->migrations };
 	} else {
 		err = read_device(set, PCTR_IOC_READ, &values, totals);
 		*marks = (struct marks){ values.switches, values.migrations };
@@ -97,8 +102,9 @@ int pctr_totals(struct pctr_set *set, uint64_t *totals)
 int pctr_cpu_totals(struct pctr_set *set, unsigned int cpu, uint64_t *totals)
 {
 	struct pctr_values values = { .cpu = cpu };
-	int err = set->perf ? fail(-EOPNOTSUPP, "a set on tasks has only a sum") :
-			      read_device(set, PCTR_IOC_READ_CPU, &values, totals);
+	int err = set->perf ?
+			  fail(-EOPNOTSUPP, "a set on tasks has only a sum") :
+			  read_device(set, PCTR_IOC_READ_CPU, &values, totals);
 
 	if (!err && set->tsc_events)
 		add_tsc(set, totals);
@@ -112,7 +118,8 @@ int pctr_begin(struct pctr_set *set)
 
 	set->region_error = -EINPROGRESS;
 	if (set->page_reader == pctr_this_thread) {
-		set->begin_marks = (struct marks){ set->page->switches, set->page->migrations };
+		set->begin_marks = (struct marks){ set->page->switches,
+						   set->page->migrations };
 		if (read_page(set, set->begin))
 			return 0;
 	} else if (set->perf_reader == pctr_this_thread) {
@@ -131,7 +138,8 @@ int pctr_end(struct pctr_set *set)
 	int err = 0;
 
 	if (set->page_reader == pctr_this_thread && read_page(set, set->end))
-		set->end_marks = (struct marks){ set->page->switches, set->page->migrations };
+		set->end_marks = (struct marks){ set->page->switches,
+						 set->page->migrations };
 	else
 		err = read_slowly(set, set->end, &set->end_marks);
 	/* A second end makes the region longer. */
@@ -150,11 +158,14 @@ int pctr_read(struct pctr_set *set, uint64_t *counts)
 	for (unsigned int i = 0; i < set->count; i++) {
 		uint64_t count = set->end[i] - set->begin[i];
 
-		counts[i] = count > set->overhead[i] ? count - set->overhead[i] : 0;
+		counts[i] =
+			count > set->overhead[i] ? count - set->overhead[i] : 0;
 	}
 	if (set->begin_marks.migrations != set->end_marks.migrations)
 		return PCTR_SWITCHED | PCTR_MIGRATED;
-	return set->begin_marks.switches != set->end_marks.switches ? PCTR_SWITCHED : 0;
+	return set->begin_marks.switches != set->end_marks.switches ?
+		       PCTR_SWITCHED :
+		       0;
 }
 
 /* The quietest round is the one that nothing else got into. */
@@ -166,7 +177,8 @@ int pctr_calibrate(struct pctr_set *set)
 	uint64_t least[PCTR_MAX_EVENTS];
 
 	if (!set->running)
-		return fail(-EINVAL, "a set that is stopped cannot be calibrated");
+		return fail(-EINVAL,
+			    "a set that is stopped cannot be calibrated");
 	memset(least, 0xff, sizeof(least));
 	for (int round = 0; round < CALIBRATION_ROUNDS; round++) {
 		begin(set);

@@ -15,7 +15,8 @@
 #define P5_USR (1 << 7)
 #define P5_CLOCKS (1 << 8)
 
-#define NETBURST_FLAGS (PCTR_COMPARE | PCTR_CASCADE | PCTR_TAG | PCTR_ACTIVE | PCTR_REPLAY)
+#define NETBURST_FLAGS \
+	(PCTR_COMPARE | PCTR_CASCADE | PCTR_TAG | PCTR_ACTIVE | PCTR_REPLAY)
 
 static uint32_t flag_if(uint64_t condition, uint32_t flag)
 {
@@ -42,17 +43,25 @@ int pctr_check_family(const struct pmu *pmu, const struct pctr_event *event)
 		return 0;
 	if (pmu->family == NO_FAMILY)
 		return fail(-EOPNOTSUPP, "pctr knows no events of this CPU");
-	if (event->code > limits[pmu->family].code || event->umask > limits[pmu->family].umask ||
+	if (event->code > limits[pmu->family].code ||
+	    event->umask > limits[pmu->family].umask ||
 	    event->cmask > limits[pmu->family].cmask)
-		return fail(-ERANGE, "on %s the limits are %#x for event, %#x for umask and %u for cmask",
-			    pmu->name, limits[pmu->family].code, limits[pmu->family].umask,
-			    limits[pmu->family].cmask);
-	if ((event->flags & limits[pmu->family].lacks) || (event->extra && pmu->family != INTEL))
+		return fail(
+			-ERANGE,
+			"on %s the limits are %#x for event, %#x for umask and %u for cmask",
+			pmu->name, limits[pmu->family].code,
+			limits[pmu->family].umask, limits[pmu->family].cmask);
+	if ((event->flags & limits[pmu->family].lacks) ||
+	    (event->extra && pmu->family != INTEL))
 		return fail(-EOPNOTSUPP, "%s has no such qualifier", pmu->name);
-	if ((event->flags & PCTR_REPLAY) > NETBURST_REPLAYS << PCTR_REPLAY_SHIFT)
-		return fail(-ERANGE, "replay is from 1 to %d", NETBURST_REPLAYS);
+	if ((event->flags & PCTR_REPLAY) > NETBURST_REPLAYS
+						   << PCTR_REPLAY_SHIFT)
+		return fail(-ERANGE, "replay is from 1 to %d",
+			    NETBURST_REPLAYS);
 	if (event->period && pmu->family == P5)
-		return fail(-EOPNOTSUPP, "p5 has no overflow interrupt, so it cannot sample");
+		return fail(
+			-EOPNOTSUPP,
+			"p5 has no overflow interrupt, so it cannot sample");
 	return 0;
 }
 
@@ -61,7 +70,8 @@ uint64_t pctr_encode_raw(const struct pmu *pmu, const struct pctr_event *event)
 	if (pmu->family == NETBURST)
 		return pctr_netburst_to_perf(event);
 	if (pmu->family == P5)
-		return event->code | flag_if(event->flags & PCTR_CLOCKS, P5_CLOCKS);
+		return event->code |
+		       flag_if(event->flags & PCTR_CLOCKS, P5_CLOCKS);
 	return (event->code & 0xff) | (uint64_t)(event->code >> 8) << 32 |
 	       (uint64_t)event->umask << 8 | (uint64_t)event->cmask << 24 |
 	       flag_if(event->flags & PCTR_EDGE, SELECT_EDGE) |
@@ -82,7 +92,8 @@ static uint64_t mode_bits(const struct pmu *pmu, uint32_t flags)
 }
 
 /* The enable and interrupt bits are the driver's; any other must mean something. */
-int pctr_decode_raw(const struct pmu *pmu, uint64_t raw, struct pctr_event *event)
+int pctr_decode_raw(const struct pmu *pmu, uint64_t raw,
+		    struct pctr_event *event)
 {
 	uint64_t stray;
 
@@ -102,10 +113,13 @@ int pctr_decode_raw(const struct pmu *pmu, uint64_t raw, struct pctr_event *even
 	event->flags |= flag_if(raw & mode_bits(pmu, PCTR_USR), PCTR_USR) |
 			flag_if(raw & mode_bits(pmu, PCTR_OS), PCTR_OS);
 
-	stray = raw & ~(pctr_encode_raw(pmu, event) | mode_bits(pmu, PCTR_MODES));
+	stray = raw &
+		~(pctr_encode_raw(pmu, event) | mode_bits(pmu, PCTR_MODES));
 	if (stray)
-		return fail(-EOPNOTSUPP, "pctr does not set bit %d of a selector%s",
-			    __builtin_ctzll(stray), stray == 1 << 21 ? " (AnyThread)" : "");
+		return fail(-EOPNOTSUPP,
+			    "pctr does not set bit %d of a selector%s",
+			    __builtin_ctzll(stray),
+			    stray == 1 << 21 ? " (AnyThread)" : "");
 	return 0;
 }
 
@@ -120,15 +134,17 @@ int pctr_config_of(const struct pctr_event *event, char *config, size_t size)
 	static const struct {
 		uint32_t flag;
 		const char *word;
-	} words[] = { { PCTR_USR, "usr" },	   { PCTR_OS, "os" },
-		      { PCTR_EDGE, "edge" },	   { PCTR_INV, "inv" },
-		      { PCTR_CLOCKS, "clocks" },   { PCTR_COMPARE, "compare" },
+	} words[] = { { PCTR_USR, "usr" },	  { PCTR_OS, "os" },
+		      { PCTR_EDGE, "edge" },	  { PCTR_INV, "inv" },
+		      { PCTR_CLOCKS, "clocks" },  { PCTR_COMPARE, "compare" },
 		      { PCTR_CASCADE, "cascade" } };
 	uint32_t flags = with_modes(event->flags);
 	FILE *out;
 
 	if (flags & (PCTR_CPU_CLOCK | PCTR_FREQUENCY))
-		return fail(-EOPNOTSUPP, "a counter in sysfs cannot be tsc or cpu-clock, or have a frequency");
+		return fail(
+			-EOPNOTSUPP,
+			"a counter in sysfs cannot be tsc or cpu-clock, or have a frequency");
 	out = fmemopen(config, size, "w");
 	if (!out)
 		return fail(-ENOMEM, "out of memory");
@@ -146,9 +162,11 @@ int pctr_config_of(const struct pctr_event *event, char *config, size_t size)
 	if (flags & PCTR_TAG)
 		fprintf(out, ",tag=%u", (flags & PCTR_TAG) >> PCTR_TAG_SHIFT);
 	if (flags & PCTR_ACTIVE)
-		fprintf(out, ",active=%s", active[(flags & PCTR_ACTIVE) >> PCTR_ACTIVE_SHIFT]);
+		fprintf(out, ",active=%s",
+			active[(flags & PCTR_ACTIVE) >> PCTR_ACTIVE_SHIFT]);
 	if (flags & PCTR_REPLAY)
-		fprintf(out, ",replay=%u", (flags & PCTR_REPLAY) >> PCTR_REPLAY_SHIFT);
+		fprintf(out, ",replay=%u",
+			(flags & PCTR_REPLAY) >> PCTR_REPLAY_SHIFT);
 	if (event->period)
 		fprintf(out, ",period=%" PRIu64, (uint64_t)event->period);
 	if (flags & PCTR_STACK)
@@ -172,7 +190,8 @@ static const struct layout selector_layout[] = {
 	{ "int", 20, 20, "interrupt on overflow" },
 	{ "en", 22, 22, "the counter is enabled" },
 	{ "inv", 23, 23, "count the cycles below cmask instead" },
-	{ "cmask", 24, 31, "if not 0, count cycles with at least this many events" },
+	{ "cmask", 24, 31,
+	  "if not 0, count cycles with at least this many events" },
 	{ NULL }
 };
 
@@ -201,8 +220,10 @@ static const struct layout escr_layout[] = {
 static const struct layout cccr_layout[] = {
 	{ "enable", 12, 12, "the counter is enabled" },
 	{ "escr", 13, 15, "which ESCR feeds the counter" },
-	{ "active", 16, 17, "count while no (0), one (1), both (2) or any (3) threads run" },
-	{ "compare", 18, 18, "count cycles with more events than the threshold" },
+	{ "active", 16, 17,
+	  "count while no (0), one (1), both (2) or any (3) threads run" },
+	{ "compare", 18, 18,
+	  "count cycles with more events than the threshold" },
 	{ "complement", 19, 19, "or with no more than the threshold" },
 	{ "threshold", 20, 23, "what to compare with" },
 	{ "edge", 24, 24, "count the times that the comparison turns true" },
@@ -216,14 +237,17 @@ struct explainer {
 	void *context;
 };
 
-static void explain_fields(const struct explainer *to, const char *reg, uint64_t value,
-			   const struct layout *field)
+static void explain_fields(const struct explainer *to, const char *reg,
+			   uint64_t value, const struct layout *field)
 {
 	for (; field && field->name; field++) {
-		uint64_t mask = (2ULL << (field->high_bit - field->low_bit)) - 1;
+		uint64_t mask =
+			(2ULL << (field->high_bit - field->low_bit)) - 1;
 
-		to->visit(&(struct pctr_field){ reg, field->name, field->low_bit, field->high_bit,
-						value >> field->low_bit & mask, field->meaning },
+		to->visit(&(struct pctr_field){ reg, field->name,
+						field->low_bit, field->high_bit,
+						value >> field->low_bit & mask,
+						field->meaning },
 			  to->context);
 	}
 }
@@ -231,12 +255,14 @@ static void explain_fields(const struct explainer *to, const char *reg, uint64_t
 static void explain(const struct explainer *to, const char *reg, uint64_t value,
 		    const char *meaning, const struct layout *fields)
 {
-	to->visit(&(struct pctr_field){ reg, NULL, 0, 63, value, meaning }, to->context);
+	to->visit(&(struct pctr_field){ reg, NULL, 0, 63, value, meaning },
+		  to->context);
 	explain_fields(to, reg, value, fields);
 }
 
 int pctr_explain(const char *pmu_name, const struct pctr_event *event,
-		 void (*visit)(const struct pctr_field *field, void *context), void *context)
+		 void (*visit)(const struct pctr_field *field, void *context),
+		 void *context)
 {
 	const struct pmu *pmu = pctr_find_pmu(pmu_name);
 	const struct explainer to = { visit, context };
@@ -251,7 +277,8 @@ int pctr_explain(const char *pmu_name, const struct pctr_event *event,
 	select = pctr_encode_raw(pmu, event) | mode_bits(pmu, full.flags);
 
 	if (pmu->family == P5) {
-		explain(&to, "selector", select, "counter 0's half of the CESR", p5_layout);
+		explain(&to, "selector", select, "counter 0's half of the CESR",
+			p5_layout);
 		return 0;
 	}
 	if (pmu->family == NETBURST) {
@@ -262,11 +289,15 @@ int pctr_explain(const char *pmu_name, const struct pctr_event *event,
 		explain(&to, "CCCR", cccr, "controls the counter", cccr_layout);
 	} else {
 		select |= SELECT_EN | flag_if(event->period, SELECT_INT);
-		explain(&to, "selector", select, "the event-select register", selector_layout);
-		explain_fields(&to, "selector", select, pmu->family == AMD ? amd_high_layout : NULL);
+		explain(&to, "selector", select, "the event-select register",
+			selector_layout);
+		explain_fields(&to, "selector", select,
+			       pmu->family == AMD ? amd_high_layout : NULL);
 	}
 	if (event->extra)
-		explain(&to, "extra", event->extra, "the second register; perf's config1", NULL);
-	explain(&to, "perf", pctr_encode_raw(pmu, event), "perf's raw config", NULL);
+		explain(&to, "extra", event->extra,
+			"the second register; perf's config1", NULL);
+	explain(&to, "perf", pctr_encode_raw(pmu, event), "perf's raw config",
+		NULL);
 	return 0;
 }

@@ -21,7 +21,8 @@ int pctr_rings_map(struct pctr_set *set)
 
 	if (count < 0)
 		return count;
-	set->rings = calloc(1, sizeof(*set->rings) + count * sizeof(struct ring));
+	set->rings =
+		calloc(1, sizeof(*set->rings) + count * sizeof(struct ring));
 	if (!set->rings)
 		return fail(-ENOMEM, "out of memory");
 
@@ -35,10 +36,12 @@ int pctr_rings_map(struct pctr_set *set)
 			continue;
 		if (err)
 			return err;
-		ring->data = mmap(NULL, ring->window.size + PCTR_RING_SPARE, PROT_READ, MAP_SHARED,
-				  set->fd, (off_t)PCTR_RING_OFFSET(cpus[i]));
+		ring->data = mmap(NULL, ring->window.size + PCTR_RING_SPARE,
+				  PROT_READ, MAP_SHARED, set->fd,
+				  (off_t)PCTR_RING_OFFSET(cpus[i]));
 		if (ring->data == MAP_FAILED)
-			return fail(-errno, "cannot map a ring: %s", strerror(errno));
+			return fail(-errno, "cannot map a ring: %s",
+				    strerror(errno));
 		set->rings->count++;
 	}
 	return 0;
@@ -57,7 +60,8 @@ void pctr_rings_unmap(struct pctr_set *set)
 typedef int record_visitor(const struct pctr_record *record, void *context);
 
 /* Losses that the kernel has handed over wait in the window until visited. */
-static int visit_losses(struct pctr_ring_window *window, record_visitor *visit, void *context)
+static int visit_losses(struct pctr_ring_window *window, record_visitor *visit,
+			void *context)
 {
 	struct pctr_lost lost = { .header = { .type = PCTR_RECORD_LOST,
 					      .size = sizeof(lost),
@@ -81,7 +85,8 @@ static int advance(int fd, struct pctr_ring_window *window)
 	return err;
 }
 
-static int drain_ring(int fd, struct ring *ring, record_visitor *visit, void *context)
+static int drain_ring(int fd, struct ring *ring, record_visitor *visit,
+		      void *context)
 {
 	struct pctr_ring_window *window = &ring->window;
 	int result = visit_losses(window, visit, context), err;
@@ -89,8 +94,10 @@ static int drain_ring(int fd, struct ring *ring, record_visitor *visit, void *co
 	result = result ? result : advance(fd, window);
 	result = result ? result : visit_losses(window, visit, context);
 	while (!result && window->consumed < window->available) {
-		uint32_t at = (window->position + window->consumed) & (window->size - 1);
-		const struct pctr_record *record = (const void *)(ring->data + at);
+		uint32_t at = (window->position + window->consumed) &
+			      (window->size - 1);
+		const struct pctr_record *record =
+			(const void *)(ring->data + at);
 
 		result = visit(record, context);
 		window->consumed += result ? 0 : record->size;
@@ -109,6 +116,7 @@ int pctr_drain(struct pctr_set *set, record_visitor *visit, void *context)
 	if (!set->rings)
 		return fail(-EINVAL, "no event of the set has a period");
 	for (unsigned int i = 0; i < set->rings->count && !result; i++)
-		result = drain_ring(set->fd, &set->rings->ring[i], visit, context);
+		result = drain_ring(set->fd, &set->rings->ring[i], visit,
+				    context);
 	return result;
 }

@@ -47,12 +47,14 @@ static int pick_events(struct pctr_set *set, struct pctr_open *request,
 		if (only && !(only >> i & 1))
 			continue;
 		if (set->count == PCTR_MAX_EVENTS)
-			return fail(-ENOSPC, "a set has at most %d events", PCTR_MAX_EVENTS);
+			return fail(-ENOSPC, "a set has at most %d events",
+				    PCTR_MAX_EVENTS);
 		if (entry->is_tsc)
 			set->tsc_events |= 1U << set->count;
 		else
 			request->events[set->counted++] = entry->event;
-		memcpy(set->names[set->count++], entry->name, sizeof(entry->name));
+		memcpy(set->names[set->count++], entry->name,
+		       sizeof(entry->name));
 	}
 	request->count = set->counted;
 	return set->count ? 0 : fail(-EINVAL, "there are no events");
@@ -62,7 +64,9 @@ static void name_as_user_only(char *name)
 {
 	size_t length = strlen(name);
 
-	strcpy(name + length, length && name[length - 1] == '/' ? "u" : ":u"); /* NOLINT: it has room */
+	strcpy(name + length, length && name[length - 1] == '/' ?
+				      "u" :
+				      ":u"); /* NOLINT: it has room */
 }
 
 /* Returns whether any event had left its modes open. */
@@ -84,7 +88,8 @@ static bool narrow_to_user(struct pctr_set *set, struct pctr_open *request)
 	return changed;
 }
 
-static int claim(struct pctr_set *set, struct pctr_open *request, const char *cpu_list)
+static int claim(struct pctr_set *set, struct pctr_open *request,
+		 const char *cpu_list)
 {
 	uint64_t mask[PCTR_MAX_CPUS / 64] = { 0 };
 	int err = -EAGAIN;
@@ -104,7 +109,8 @@ static int claim(struct pctr_set *set, struct pctr_open *request, const char *cp
 	set->fd = pctr_open_device();
 	if (set->fd < 0)
 		return set->fd;
-	for (int attempt = 0; attempt < OPEN_ATTEMPTS && err == -EAGAIN; attempt++) {
+	for (int attempt = 0; attempt < OPEN_ATTEMPTS && err == -EAGAIN;
+	     attempt++) {
 		err = pctr_ioctl(set->fd, PCTR_IOC_OPEN, request);
 		if (err == -EPERM && narrow_to_user(set, request))
 			err = pctr_ioctl(set->fd, PCTR_IOC_OPEN, request);
@@ -115,7 +121,8 @@ static int claim(struct pctr_set *set, struct pctr_open *request, const char *cp
 }
 
 /* Where neither page can be had, the ioctl does the same work. */
-static int find_quick_reads(struct pctr_set *set, const struct pctr_open *request)
+static int find_quick_reads(struct pctr_set *set,
+			    const struct pctr_open *request)
 {
 	void *page;
 
@@ -161,7 +168,8 @@ static int open_set(struct pctr_set *set, const struct pctr_events *events,
 		return err;
 	if (samples(&request))
 		return pctr_rings_map(set);
-	if (target->pid != PCTR_THIS_THREAD || target->flags || (request.events[0].flags & PCTR_CPU_CLOCK))
+	if (target->pid != PCTR_THIS_THREAD || target->flags ||
+	    (request.events[0].flags & PCTR_CPU_CLOCK))
 		return 0;
 	return find_quick_reads(set, &request);
 }
@@ -174,7 +182,9 @@ int pctr_open_on(struct pctr_set **result, const struct pctr_events *events,
 
 	*result = NULL;
 	if (target->size != sizeof(*target))
-		return fail(-EINVAL, "the size of the target is not sizeof(struct pctr_target)");
+		return fail(
+			-EINVAL,
+			"the size of the target is not sizeof(struct pctr_target)");
 	set = calloc(1, sizeof(*set));
 	if (!set)
 		return fail(-ENOMEM, "out of memory");
@@ -197,7 +207,10 @@ int pctr_open(struct pctr_set **set, const char *spec)
 
 	*set = NULL;
 	if (!err)
-		err = pctr_open_on(set, events, &(struct pctr_target){ .size = sizeof(struct pctr_target) });
+		err = pctr_open_on(
+			set, events,
+			&(struct pctr_target){
+				.size = sizeof(struct pctr_target) });
 	pctr_events_free(events);
 	if (!err)
 		err = pctr_start(*set);
@@ -229,17 +242,23 @@ static inline int run(struct pctr_set *set, bool running)
 	int err = 0;
 
 	if (set->fd >= 0)
-		err = pctr_ioctl(set->fd, running ? PCTR_IOC_START : PCTR_IOC_STOP, NULL);
+		err = pctr_ioctl(set->fd,
+				 running ? PCTR_IOC_START : PCTR_IOC_STOP,
+				 NULL);
 	else if (set->perf)
-		err = pctr_perf_pages_run(set->perf, running, set->thread == pctr_this_thread);
+		err = pctr_perf_pages_run(set->perf, running,
+					  set->thread == pctr_this_thread);
 	if (err)
 		return err;
 
 	if (set->tsc_events && running != set->running)
 		set->tsc += running ? -__rdtsc() : __rdtsc();
 	set->running = running;
-	set->page_reader = set->page && !set->tsc_events ? set->thread : NO_READER;
-	set->perf_reader = set->perf && !set->tsc_events && running ? set->thread : NO_READER;
+	set->page_reader = set->page && !set->tsc_events ? set->thread :
+							   NO_READER;
+	set->perf_reader = set->perf && !set->tsc_events && running ?
+				   set->thread :
+				   NO_READER;
 	return 0;
 }
 
@@ -275,13 +294,17 @@ static int program(struct pctr_set *set, struct pctr_program *request)
 		return pctr_ioctl(set->fd, PCTR_IOC_PROGRAM, request);
 	if (set->thread != pctr_this_thread || request->event.period ||
 	    (request->event.flags & PCTR_CPU_CLOCK))
-		return fail(-EOPNOTSUPP, "only its own thread can change a set, to a hardware event that does not sample");
+		return fail(
+			-EOPNOTSUPP,
+			"only its own thread can change a set, to a hardware event that does not sample");
 	err = vouch_for(&request->event);
-	return err ? err : pctr_perf_pages_program(set->perf, request->index, &request->event);
+	return err ? err :
+		     pctr_perf_pages_program(set->perf, request->index,
+					     &request->event);
 }
 
-int pctr_program(struct pctr_set *set, unsigned int index, const struct pctr_events *events,
-		 unsigned int which)
+int pctr_program(struct pctr_set *set, unsigned int index,
+		 const struct pctr_events *events, unsigned int which)
 {
 	const struct named_event *entry;
 	struct pctr_program request;
@@ -292,10 +315,12 @@ int pctr_program(struct pctr_set *set, unsigned int index, const struct pctr_eve
 		return fail(-EINVAL, "there is no such event");
 	entry = &events->entry[which];
 	if (entry->is_tsc || set->tsc_events >> index & 1)
-		return fail(-EOPNOTSUPP, "tsc cannot replace an event, or be replaced");
+		return fail(-EOPNOTSUPP,
+			    "tsc cannot replace an event, or be replaced");
 
 	request = (struct pctr_program){
-		.index = index - __builtin_popcount(set->tsc_events & ((1U << index) - 1)),
+		.index = index - __builtin_popcount(set->tsc_events &
+						    ((1U << index) - 1)),
 		.event = entry->event,
 	};
 	err = program(set, &request);

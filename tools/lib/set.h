@@ -35,7 +35,8 @@ struct pctr_set {
 };
 
 /* Unique to a thread that has opened a set; 0 in others, and after a fork. */
-extern __thread __attribute__((tls_model("initial-exec"))) uintptr_t pctr_this_thread;
+extern __thread __attribute__((tls_model("initial-exec")))
+uintptr_t pctr_this_thread;
 
 #define NO_READER UINTPTR_MAX
 
@@ -52,8 +53,10 @@ int pctr_present_cpus(uint16_t *cpus);
 /* perfpages.c: a thread's own perf events, read without a system call. */
 struct perf_pages *pctr_perf_pages_open(const struct pctr_open *request);
 int pctr_perf_pages_enable(struct perf_pages *pages);
-int pctr_perf_pages_run(struct perf_pages *pages, bool running, bool own_thread);
-int pctr_perf_pages_read(struct perf_pages *pages, uint64_t *totals, bool own_thread);
+int pctr_perf_pages_run(struct perf_pages *pages, bool running,
+			bool own_thread);
+int pctr_perf_pages_read(struct perf_pages *pages, uint64_t *totals,
+			 bool own_thread);
 int pctr_perf_pages_quick(struct perf_pages *pages, uint64_t *totals);
 struct marks pctr_perf_pages_marks(const struct perf_pages *pages);
 int pctr_perf_pages_program(struct perf_pages *pages, unsigned int index,

@@ -17,12 +17,14 @@ static char *trim(char *text)
 
 	while (isspace((unsigned char)*text))
 		text++;
-	for (end = text + strlen(text); end > text && isspace((unsigned char)end[-1]);)
+	for (end = text + strlen(text);
+	     end > text && isspace((unsigned char)end[-1]);)
 		*--end = '\0';
 	return text;
 }
 
-static int parse_number(const char *key, const char *text, uint64_t max, uint64_t *number)
+static int parse_number(const char *key, const char *text, uint64_t max,
+			uint64_t *number)
 {
 	char *end;
 
@@ -31,12 +33,13 @@ static int parse_number(const char *key, const char *text, uint64_t max, uint64_
 	if (!isdigit((unsigned char)*text) || *end)
 		return fail(-EINVAL, "%s=%.40s is not a number", key, text);
 	if (errno || *number > max)
-		return fail(-ERANGE, "%s=%.40s is above the limit of %llu", key, text,
-			    (unsigned long long)max);
+		return fail(-ERANGE, "%s=%.40s is above the limit of %llu", key,
+			    text, (unsigned long long)max);
 	return 0;
 }
 
-static int set_bits(struct pctr_event *event, const char *key, const char *value, uint32_t mask)
+static int set_bits(struct pctr_event *event, const char *key,
+		    const char *value, uint32_t mask)
 {
 	unsigned int shift = __builtin_ctz(mask);
 	uint64_t number;
@@ -46,7 +49,8 @@ static int set_bits(struct pctr_event *event, const char *key, const char *value
 	return err;
 }
 
-static int parse_flag_term(struct pctr_event *event, const char *key, const char *value)
+static int parse_flag_term(struct pctr_event *event, const char *key,
+			   const char *value)
 {
 	static const char *const active[] = { "any", "single", "both", "none" };
 	static const struct {
@@ -63,13 +67,17 @@ static int parse_flag_term(struct pctr_event *event, const char *key, const char
 
 	for (size_t i = 0; i < ARRAY_SIZE(flags); i++)
 		if (!strcasecmp(key, flags[i].key))
-			return set_bits(event, flags[i].key, value, flags[i].mask);
+			return set_bits(event, flags[i].key, value,
+					flags[i].mask);
 	if (strcasecmp(key, "active") != 0)
-		return fail(-EINVAL, "\"%.40s\" is not a term that pctr can honour", key);
+		return fail(-EINVAL,
+			    "\"%.40s\" is not a term that pctr can honour",
+			    key);
 	for (uint32_t i = 0; i < ARRAY_SIZE(active); i++) {
 		if (strcasecmp(value, active[i]) != 0)
 			continue;
-		event->flags = (event->flags & ~PCTR_ACTIVE) | i << PCTR_ACTIVE_SHIFT;
+		event->flags = (event->flags & ~PCTR_ACTIVE) |
+			       i << PCTR_ACTIVE_SHIFT;
 		return 0;
 	}
 	return fail(-EINVAL, "active is any, single, both or none");
@@ -82,10 +90,11 @@ static bool is_one_of(const char *word, const char *const *words)
 	return *words;
 }
 
-#define IS(word, ...) is_one_of(word, (const char *const[]){ __VA_ARGS__, NULL })
+#define IS(word, ...) \
+	is_one_of(word, (const char *const[]){ __VA_ARGS__, NULL })
 
-static int parse_term(const struct pmu *pmu, struct named_event *to, const char *key,
-		      const char *value)
+static int parse_term(const struct pmu *pmu, struct named_event *to,
+		      const char *key, const char *value)
 {
 	struct pctr_event *event = &to->event;
 	uint64_t number = 0;
@@ -93,8 +102,11 @@ static int parse_term(const struct pmu *pmu, struct named_event *to, const char 
 
 	if (IS(key, "name")) {
 		/* So that it is plain text in a terminal and in a spreadsheet. */
-		if (!isalnum((unsigned char)*value) || value[strspn(value, NAME_LETTERS)])
-			return fail(-EINVAL, "a name is letters and digits, with \"_.:-\" among them");
+		if (!isalnum((unsigned char)*value) ||
+		    value[strspn(value, NAME_LETTERS)])
+			return fail(
+				-EINVAL,
+				"a name is letters and digits, with \"_.:-\" among them");
 		snprintf(to->name, sizeof(to->name), "%s", value);
 		return 0;
 	}
@@ -125,7 +137,8 @@ static int parse_term(const struct pmu *pmu, struct named_event *to, const char 
 }
 
 /* The part between two slashes. A term with no value has the value 1. */
-static int parse_terms(const struct pmu *pmu, struct named_event *to, char *terms, bool needs_event)
+static int parse_terms(const struct pmu *pmu, struct named_event *to,
+		       char *terms, bool needs_event)
 {
 	const char *seen[32] = { NULL };
 	size_t count = 0;
@@ -148,7 +161,8 @@ static int parse_terms(const struct pmu *pmu, struct named_event *to, char *term
 		seen[count++] = key;
 		needs_event &= !IS(key, "event", "config");
 	}
-	return needs_event ? fail(-EINVAL, "cpu/.../ needs event= or config=") : 0;
+	return needs_event ? fail(-EINVAL, "cpu/.../ needs event= or config=") :
+			     0;
 }
 
 static bool is_modes(const char *text)
@@ -161,9 +175,11 @@ static int parse_modes(struct named_event *to, const char *text)
 	if (!*text)
 		return 0;
 	if (!is_modes(text))
-		return fail(-EOPNOTSUPP, "the modifiers are u and k, not \"%.20s\"", text);
+		return fail(-EOPNOTSUPP,
+			    "the modifiers are u and k, not \"%.20s\"", text);
 	to->event.flags &= ~PCTR_MODES;
-	to->event.flags |= (strpbrk(text, "uU") ? PCTR_USR : 0) | (strpbrk(text, "kK") ? PCTR_OS : 0);
+	to->event.flags |= (strpbrk(text, "uU") ? PCTR_USR : 0) |
+			   (strpbrk(text, "kK") ? PCTR_OS : 0);
 	return 0;
 }
 
@@ -176,10 +192,13 @@ static int parse_name(const struct pmu *pmu, struct named_event *to, char *name)
 
 	if (!*name)
 		return fail(-EINVAL, "an event has no name");
-	if (tolower((unsigned char)*name) == 'r' && *digits && !digits[strspn(digits, HEX_DIGITS)]) {
+	if (tolower((unsigned char)*name) == 'r' && *digits &&
+	    !digits[strspn(digits, HEX_DIGITS)]) {
 		if (strlen(digits) > 16)
-			return fail(-ERANGE, "a raw event has at most 16 digits");
-		return pctr_decode_raw(pmu, strtoull(digits, NULL, 16), &to->event);
+			return fail(-ERANGE,
+				    "a raw event has at most 16 digits");
+		return pctr_decode_raw(pmu, strtoull(digits, NULL, 16),
+				       &to->event);
 	}
 
 	/* After an alias, a colon can only bring one of perf's other modifiers. */
@@ -197,7 +216,8 @@ static int parse_name(const struct pmu *pmu, struct named_event *to, char *name)
 }
 
 /* One event: NAME[:MODES], NAME/TERMS/[MODES] or cpu/TERMS/[MODES]. */
-static int parse_event(const struct pmu *pmu, struct named_event *to, char *text)
+static int parse_event(const struct pmu *pmu, struct named_event *to,
+		       char *text)
 {
 	char *name = trim(strsep(&text, "/")), *terms = strsep(&text, "/");
 	char *colon = strrchr(name, ':');
@@ -206,7 +226,9 @@ static int parse_event(const struct pmu *pmu, struct named_event *to, char *text
 	int err;
 
 	if (terms && !text)
-		return fail(-EINVAL, "\"%.60s/\" is not closed with a second slash", name);
+		return fail(-EINVAL,
+			    "\"%.60s/\" is not closed with a second slash",
+			    name);
 	if (terms) {
 		modes = trim(text);
 		modes += *modes == ':';
@@ -221,13 +243,15 @@ static int parse_event(const struct pmu *pmu, struct named_event *to, char *text
 	return err ? err : parse_modes(to, modes);
 }
 
-static int add_event(const struct pmu *pmu, struct pctr_events *list, char *text)
+static int add_event(const struct pmu *pmu, struct pctr_events *list,
+		     char *text)
 {
 	struct named_event *to = &list->entry[list->count];
 	int err;
 
 	if (list->count == PCTR_MAX_LIST)
-		return fail(-E2BIG, "a list has at most %d events", PCTR_MAX_LIST);
+		return fail(-E2BIG, "a list has at most %d events",
+			    PCTR_MAX_LIST);
 	*to = (struct named_event){ 0 };
 	snprintf(to->name, sizeof(to->name), "%s", text);
 	for (char *at = to->name; *at; at++)
@@ -238,7 +262,9 @@ static int add_event(const struct pmu *pmu, struct pctr_events *list, char *text
 	else
 		err = parse_event(pmu, to, text);
 
-	if (!err && to->is_tsc && memcmp(&to->event, &(struct pctr_event){ 0 }, sizeof(to->event)) != 0)
+	if (!err && to->is_tsc &&
+	    memcmp(&to->event, &(struct pctr_event){ 0 }, sizeof(to->event)) !=
+		    0)
 		err = fail(-EOPNOTSUPP, "tsc takes no modifier and no term");
 	if (!err && !to->is_tsc)
 		err = pctr_check_family(pmu, &to->event);
@@ -262,13 +288,15 @@ static char *next_item(char **rest)
 }
 
 /* A set's events always count together, so a group only shares its modifiers. */
-static int add_group(const struct pmu *pmu, struct pctr_events *list, char *members)
+static int add_group(const struct pmu *pmu, struct pctr_events *list,
+		     char *members)
 {
 	char *modes = strrchr(members, '}');
 	int err = 0;
 
 	if (!modes || strchr(members, '{'))
-		return fail(-EINVAL, "a group is {event,event} with nothing nested");
+		return fail(-EINVAL,
+			    "a group is {event,event} with nothing nested");
 	*modes++ = '\0';
 	while (members && !err) {
 		char *member = next_item(&members), text[PCTR_MAX_SPEC + 1];
@@ -279,7 +307,8 @@ static int add_group(const struct pmu *pmu, struct pctr_events *list, char *memb
 	return err;
 }
 
-static int add_events(const struct pmu *pmu, struct pctr_events *list, char *text)
+static int add_events(const struct pmu *pmu, struct pctr_events *list,
+		      char *text)
 {
 	int err = 0;
 
@@ -289,12 +318,14 @@ static int add_events(const struct pmu *pmu, struct pctr_events *list, char *tex
 	while (text && !err) {
 		char *item = next_item(&text);
 
-		err = *item == '{' ? add_group(pmu, list, item + 1) : add_event(pmu, list, item);
+		err = *item == '{' ? add_group(pmu, list, item + 1) :
+				     add_event(pmu, list, item);
 	}
 	return err;
 }
 
-int pctr_events_parse(struct pctr_events **events, const char *spec, const char *pmu_name)
+int pctr_events_parse(struct pctr_events **events, const char *spec,
+		      const char *pmu_name)
 {
 	const struct pmu *pmu = pctr_find_pmu(pmu_name);
 	struct pctr_events *list = *events;
@@ -305,7 +336,8 @@ int pctr_events_parse(struct pctr_events **events, const char *spec, const char 
 	if (!pmu)
 		return -EINVAL;
 	if (strnlen(spec, sizeof(text)) > PCTR_MAX_SPEC)
-		return fail(-E2BIG, "an event list has at most %d bytes", PCTR_MAX_SPEC);
+		return fail(-E2BIG, "an event list has at most %d bytes",
+			    PCTR_MAX_SPEC);
 	list = list ? list : malloc(sizeof(*list));
 	if (!list)
 		return fail(-ENOMEM, "out of memory");
@@ -332,12 +364,15 @@ unsigned int pctr_events_count(const struct pctr_events *events)
 	return events ? events->count : 0;
 }
 
-const char *pctr_events_name(const struct pctr_events *events, unsigned int index)
+const char *pctr_events_name(const struct pctr_events *events,
+			     unsigned int index)
 {
-	return index < pctr_events_count(events) ? events->entry[index].name : NULL;
+	return index < pctr_events_count(events) ? events->entry[index].name :
+						   NULL;
 }
 
-struct pctr_event *pctr_events_get(struct pctr_events *events, unsigned int index)
+struct pctr_event *pctr_events_get(struct pctr_events *events,
+				   unsigned int index)
 {
 	if (index >= pctr_events_count(events) || events->entry[index].is_tsc)
 		return NULL;

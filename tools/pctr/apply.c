@@ -19,7 +19,8 @@ struct conf {
 	unsigned int entries_after[MAX_BYTES + 2];
 };
 
-#define die_at(conf, format, ...) die("%s:%u: " format, (conf)->path, (conf)->line, ##__VA_ARGS__)
+#define die_at(conf, format, ...) \
+	die("%s:%u: " format, (conf)->path, (conf)->line, ##__VA_ARGS__)
 
 static char *trim(char *text)
 {
@@ -45,7 +46,8 @@ static void parse_driver(struct conf *conf, const char *value)
 	static const char *const drivers[] = { "auto", "direct", "shared" };
 
 	if (conf->driver_line)
-		die_at(conf, "line %u has set the driver already", conf->driver_line);
+		die_at(conf, "line %u has set the driver already",
+		       conf->driver_line);
 	for (size_t i = 0; i < ARRAY_SIZE(drivers); i++) {
 		if (strcasecmp(value, drivers[i]) != 0)
 			continue;
@@ -53,7 +55,8 @@ static void parse_driver(struct conf *conf, const char *value)
 		conf->driver_line = conf->line;
 		return;
 	}
-	die_at(conf, "the driver is shared, direct or auto, not \"%.40s\"", value);
+	die_at(conf, "the driver is shared, direct or auto, not \"%.40s\"",
+	       value);
 }
 
 static void parse_events(struct conf *conf, const char *cpus, const char *spec)
@@ -75,7 +78,8 @@ static void parse_line(struct conf *conf, char *value)
 	value[strcspn(value, "#")] = '\0';
 	for (const char *at = value; *at; at++)
 		if (!isascii(*at))
-			die_at(conf, "column %td is not ASCII; is it a curly quote or a no-break space?",
+			die_at(conf,
+			       "column %td is not ASCII; is it a curly quote or a no-break space?",
 			       at - value + 1);
 	key = trim(strsep(&value, "="));
 	if (!*key && !value)
@@ -85,16 +89,20 @@ static void parse_line(struct conf *conf, char *value)
 		parse_driver(conf, unquote(trim(value)));
 	else if (value && !strcasecmp(key, "all"))
 		parse_events(conf, NULL, unquote(trim(value)));
-	else if (value && !strncasecmp(key, "cpu", 3) && key[3] && !strchr(key, '/'))
-		parse_events(conf, key + 3 + (tolower(key[3]) == 's'), unquote(trim(value)));
+	else if (value && !strncasecmp(key, "cpu", 3) && key[3] &&
+		 !strchr(key, '/'))
+		parse_events(conf, key + 3 + (tolower(key[3]) == 's'),
+			     unquote(trim(value)));
 	else
-		die_at(conf, "expected \"all = EVENTS\", \"cpu LIST = EVENTS\" or \"driver = NAME\"");
+		die_at(conf,
+		       "expected \"all = EVENTS\", \"cpu LIST = EVENTS\" or \"driver = NAME\"");
 }
 
 static void parse_file(struct conf *conf)
 {
 	static char text[MAX_BYTES + 2];
-	FILE *file = strcmp(conf->path, "-") != 0 ? fopen(conf->path, "re") : stdin;
+	FILE *file = strcmp(conf->path, "-") != 0 ? fopen(conf->path, "re") :
+						    stdin;
 	size_t size = file ? fread(text, 1, MAX_BYTES + 1, file) : 0;
 	char *at = text;
 
@@ -104,7 +112,8 @@ static void parse_file(struct conf *conf)
 	if (size > MAX_BYTES)
 		die("%s is longer than %d bytes", conf->path, MAX_BYTES);
 	if (strlen(text) != size)
-		die("%s has NUL bytes; save it as UTF-8, not UTF-16", conf->path);
+		die("%s has NUL bytes; save it as UTF-8, not UTF-16",
+		    conf->path);
 
 	if (!strncmp(at, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)))
 		at += strlen(BYTE_ORDER_MARK);
@@ -119,10 +128,12 @@ static void parse_file(struct conf *conf)
 	}
 }
 
-static int apply_first(const struct conf *conf, unsigned int count, unsigned int flags)
+static int apply_first(const struct conf *conf, unsigned int count,
+		       unsigned int flags)
 {
-	return pctr_apply(conf->entries.states, count, PCTR_APPLY_REPLACE | flags,
-			  flags & PCTR_APPLY_DRY_RUN ? PCTR_DRIVER_IDLE : conf->driver);
+	return pctr_apply(
+		conf->entries.states, count, PCTR_APPLY_REPLACE | flags,
+		flags & PCTR_APPLY_DRY_RUN ? PCTR_DRIVER_IDLE : conf->driver);
 }
 
 /* The module refuses the whole, so the line is found by trying ever more of it. */
@@ -133,15 +144,18 @@ static void check_lines(struct conf *conf)
 		return;
 	for (unsigned int lines = conf->line, line = 1; line <= lines; line++) {
 		conf->line = line;
-		if (conf->entries_after[line] != conf->entries_after[line - 1] &&
-		    apply_first(conf, conf->entries_after[line], PCTR_APPLY_DRY_RUN))
+		if (conf->entries_after[line] !=
+			    conf->entries_after[line - 1] &&
+		    apply_first(conf, conf->entries_after[line],
+				PCTR_APPLY_DRY_RUN))
 			die_at(conf, "%s", pctr_error());
 	}
 }
 
 static void print_entries(const struct conf *conf)
 {
-	printf("driver %s\n", (const char *[]){ "auto", "direct", "shared" }[conf->driver]);
+	printf("driver %s\n",
+	       (const char *[]){ "auto", "direct", "shared" }[conf->driver]);
 	for (unsigned int i = 0; i < conf->entries.count; i++) {
 		const struct pctr_state *state = &conf->entries.states[i];
 		char config[256];
@@ -156,7 +170,9 @@ static void print_entries(const struct conf *conf)
 
 static int apply(int argc, char **argv)
 {
-	static const struct option names[] = { { "check", no_argument, NULL, 'n' }, { NULL } };
+	static const struct option names[] = {
+		{ "check", no_argument, NULL, 'n' }, { NULL }
+	};
 	/* Counters that run for ever should not lock perf out for ever. */
 	static struct conf conf;
 	bool check = false;
@@ -181,7 +197,8 @@ static int apply(int argc, char **argv)
 const struct command apply_command = {
 	"apply", apply,
 	" [--check] [FILE]\n"
-	"Makes the counters in sysfs those of FILE, by default " DEFAULT_FILE ", or changes\n"
+	"Makes the counters in sysfs those of FILE, by default " DEFAULT_FILE
+	", or changes\n"
 	"nothing. One that stays the same keeps its total. See pctr.conf(5).\n"
 	"  --check   only print what FILE asks for; this needs no module\n"
 };

@@ -23,19 +23,24 @@ static void clear_some(const char *list, uint32_t counters)
 			die("cpu%u has never been online", cpus[i]);
 	/* A counter that was named and is held is refused, not passed over. */
 	for (int i = 0; i < count; i++)
-		if ((counters ? counters >> states[i].counter & 1 : !states[i].owner) &&
+		if ((counters ? counters >> states[i].counter & 1 :
+				!states[i].owner) &&
 		    (!list || is_among(states[i].cpu, cpus, listed)))
-			states[chosen++] = (struct pctr_state){ .cpu = states[i].cpu,
-								.counter = states[i].counter };
+			states[chosen++] = (struct pctr_state){
+				.cpu = states[i].cpu,
+				.counter = states[i].counter
+			};
 	must(pctr_apply(states, chosen, 0, PCTR_DRIVER_IDLE));
 	free(states);
 }
 
 static int clear(int argc, char **argv)
 {
-	static const struct option names[] = { { "samples", no_argument, NULL, 's' },
-					       { "cpu", required_argument, NULL, 'C' },
-					       { NULL } };
+	static const struct option names[] = {
+		{ "samples", no_argument, NULL, 's' },
+		{ "cpu", required_argument, NULL, 'C' },
+		{ NULL }
+	};
 	const char *cpus = NULL;
 	uint32_t counters = 0;
 	bool samples = false;

@@ -26,7 +26,7 @@ static void say(const char *format, va_list args)
 #define SAY(format)                     \
 	do {                            \
 		va_list args;           \
-					\
+                                        \
 		va_start(args, format); \
 		say(format, args);      \
 		va_end(args);           \
@@ -59,7 +59,8 @@ int must(int result)
 /* A spec that is well formed, but that this machine cannot honour, is no misuse. */
 int must_parse(int result)
 {
-	if (result == -EINVAL || result == -ENOENT || result == -ERANGE || result == -E2BIG)
+	if (result == -EINVAL || result == -ENOENT || result == -ERANGE ||
+	    result == -E2BIG)
 		die_usage("%s", pctr_error());
 	return must(result);
 }
@@ -88,13 +89,15 @@ void run_command(const struct command *const *commands, int argc, char **argv)
 	}
 }
 
-int next_option(int argc, char **argv, const char *letters, const struct option *names)
+int next_option(int argc, char **argv, const char *letters,
+		const struct option *names)
 {
 	char all[64];
 	int option;
 
 	/* With "+", options end at the first operand: the command to run. */
-	snprintf(all, sizeof(all), "%s:%s", *letters == '+' ? "+" : "", letters + (*letters == '+'));
+	snprintf(all, sizeof(all), "%s:%s", *letters == '+' ? "+" : "",
+		 letters + (*letters == '+'));
 	opterr = 0;
 	option = getopt_long(argc, argv, all, names, NULL);
 	if (option == ':')
@@ -107,28 +110,32 @@ int next_option(int argc, char **argv, const char *letters, const struct option 
 		exit(EXIT_SUCCESS);
 	}
 	if (optopt && isprint(optopt))
-		die_usage("%s has no option -%c; see \"pctr %s --help\"", current->name, optopt,
-			  current->name);
-	die_usage("%s has no option %s; see \"pctr %s --help\"", current->name, argv[optind - 1],
-		  current->name);
+		die_usage("%s has no option -%c; see \"pctr %s --help\"",
+			  current->name, optopt, current->name);
+	die_usage("%s has no option %s; see \"pctr %s --help\"", current->name,
+		  argv[optind - 1], current->name);
 }
 
 void no_more_operands(int argc, char **argv)
 {
 	if (optind < argc)
-		die_usage("%s does not expect \"%s\"", current->name, argv[optind]);
+		die_usage("%s does not expect \"%s\"", current->name,
+			  argv[optind]);
 }
 
-uint64_t number_option(const char *option, const char *text, uint64_t min, uint64_t max)
+uint64_t number_option(const char *option, const char *text, uint64_t min,
+		       uint64_t max)
 {
 	uint64_t number;
 	char *end;
 
 	errno = 0;
 	number = strtoull(text, &end, strncasecmp(text, "0x", 2) ? 10 : 16);
-	if (!isdigit((unsigned char)*text) || *end || errno || number < min || number > max)
-		die_usage("%s takes a number from %" PRIu64 " to %" PRIu64 ", not \"%s\"", option,
-			  min, max, text);
+	if (!isdigit((unsigned char)*text) || *end || errno || number < min ||
+	    number > max)
+		die_usage("%s takes a number from %" PRIu64 " to %" PRIu64
+			  ", not \"%s\"",
+			  option, min, max, text);
 	return number;
 }
 
@@ -136,7 +143,8 @@ const char *counter_name(unsigned int counter)
 {
 	static char name[16];
 
-	snprintf(name, sizeof(name), "%s%u", counter < PCTR_FIXED ? "ctr" : "fixed",
+	snprintf(name, sizeof(name), "%s%u",
+		 counter < PCTR_FIXED ? "ctr" : "fixed",
 		 counter < PCTR_FIXED ? counter : counter - PCTR_FIXED);
 	return name;
 }

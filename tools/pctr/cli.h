@@ -25,35 +25,40 @@ struct command {
 	const char *help;
 };
 
-extern const struct command show_command, list_command, explain_command, set_command,
-	clear_command, apply_command, stat_command, doctor_command, record_command,
-	report_command, top_command;
+extern const struct command show_command, list_command, explain_command,
+	set_command, clear_command, apply_command, stat_command, doctor_command,
+	record_command, report_command, top_command;
 
 int openbsd_main(int argc, char **argv);
 
 /* Runs the one that argv[0] names and exits, or returns if there is none. */
 void run_command(const struct command *const *commands, int argc, char **argv);
 /* getopt_long(), with --help and the errors dealt with. */
-int next_option(int argc, char **argv, const char *letters, const struct option *names);
+int next_option(int argc, char **argv, const char *letters,
+		const struct option *names);
 void no_more_operands(int argc, char **argv);
 
 /* Each prints one line to stderr, without control characters. */
 __attribute__((format(printf, 1, 2))) void note(const char *format, ...);
-__attribute__((format(printf, 1, 2))) _Noreturn void die(const char *format, ...);
-__attribute__((format(printf, 1, 2))) _Noreturn void die_usage(const char *format, ...);
+__attribute__((format(printf, 1, 2))) _Noreturn void die(const char *format,
+							 ...);
+__attribute__((format(printf, 1, 2))) _Noreturn void
+die_usage(const char *format, ...);
 /* Returns the result of a libpctr call, unless it failed. */
 int must(int result);
 /* The same for one that parses the user's words, where failure is misuse. */
 int must_parse(int result);
 void *allocate(size_t count, size_t size);
 
-uint64_t number_option(const char *option, const char *text, uint64_t min, uint64_t max);
+uint64_t number_option(const char *option, const char *text, uint64_t min,
+		       uint64_t max);
 /* "ctr2" or "fixed0", and back. */
 const char *counter_name(unsigned int counter);
 unsigned int counter_option(const char *text);
 
 /* A file's first line, valid until the next call, or "" with errno set. */
-__attribute__((format(printf, 1, 2))) const char *first_line(const char *format, ...);
+__attribute__((format(printf, 1, 2))) const char *first_line(const char *format,
+							     ...);
 uint64_t now_ns(void);
 /* With commas between thousands. Valid for the next seven calls. */
 const char *grouped(uint64_t number);
@@ -69,7 +74,7 @@ struct entries {
 	unsigned int count;
 };
 
-int add_entries(struct entries *entries, struct pctr_events *events, const char *cpus,
-		unsigned int counter);
+int add_entries(struct entries *entries, struct pctr_events *events,
+		const char *cpus, unsigned int counter);
 
 #endif

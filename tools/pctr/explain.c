@@ -6,32 +6,43 @@ static void print_field(const struct pctr_field *field, void *unused)
 	char bits[16];
 
 	if (!field->name) {
-		printf("  %-9s 0x%-16" PRIx64 " %s\n", field->reg, field->value, field->meaning);
+		printf("  %-9s 0x%-16" PRIx64 " %s\n", field->reg, field->value,
+		       field->meaning);
 		return;
 	}
 	if (field->low_bit == field->high_bit)
 		snprintf(bits, sizeof(bits), "%u", field->low_bit);
 	else
-		snprintf(bits, sizeof(bits), "%u-%u", field->low_bit, field->high_bit);
-	printf("    %-5s %-10s 0x%-7" PRIx64 " %s\n", bits, field->name, field->value, field->meaning);
+		snprintf(bits, sizeof(bits), "%u-%u", field->low_bit,
+			 field->high_bit);
+	printf("    %-5s %-10s 0x%-7" PRIx64 " %s\n", bits, field->name,
+	       field->value, field->meaning);
 }
 
 static void add_field(const struct pctr_field *field, void *registers)
 {
-	json_t *last = json_array_get(registers, json_array_size(registers) - 1);
+	json_t *last =
+		json_array_get(registers, json_array_size(registers) - 1);
 
 	if (field->name)
 		json_array_append_new(json_object_get(last, "fields"),
-				      json_pack("{ss si si so ss}", "name", field->name, "low_bit",
-						field->low_bit, "high_bit", field->high_bit, "value",
-						json_count(field->value), "meaning", field->meaning));
+				      json_pack("{ss si si so ss}", "name",
+						field->name, "low_bit",
+						field->low_bit, "high_bit",
+						field->high_bit, "value",
+						json_count(field->value),
+						"meaning", field->meaning));
 	else
-		json_array_append_new(registers, json_pack("{ss so s[]}", "register", field->reg, "value",
-							   json_sprintf("0x%" PRIx64, field->value), "fields"));
+		json_array_append_new(
+			registers,
+			json_pack("{ss so s[]}", "register", field->reg,
+				  "value",
+				  json_sprintf("0x%" PRIx64, field->value),
+				  "fields"));
 }
 
-static void explain_event(const char *pmu, const char *spec, const struct pctr_event *event,
-			  json_t *all)
+static void explain_event(const char *pmu, const char *spec,
+			  const struct pctr_event *event, json_t *all)
 {
 	bool clock = !event || (event->flags & PCTR_CPU_CLOCK);
 	char config[256] = "", name[256] = "";
@@ -45,8 +56,11 @@ static void explain_event(const char *pmu, const char *spec, const struct pctr_e
 		registers = json_array();
 		if (!clock)
 			must(pctr_explain(pmu, event, add_field, registers));
-		json_array_append_new(all, json_pack("{ss ss? ss? so}", "event", spec, "name", *name ? name : NULL,
-						     "config", clock ? NULL : config, "registers", registers));
+		json_array_append_new(
+			all, json_pack("{ss ss? ss? so}", "event", spec, "name",
+				       *name ? name : NULL, "config",
+				       clock ? NULL : config, "registers",
+				       registers));
 		return;
 	}
 
@@ -63,9 +77,11 @@ static void explain_event(const char *pmu, const char *spec, const struct pctr_e
 
 static int explain(int argc, char **argv)
 {
-	static const struct option names[] = { { "json", no_argument, NULL, 'j' },
-					       { "pmu", required_argument, NULL, 'p' },
-					       { NULL } };
+	static const struct option names[] = {
+		{ "json", no_argument, NULL, 'j' },
+		{ "pmu", required_argument, NULL, 'p' },
+		{ NULL }
+	};
 	struct pctr_events *events = NULL;
 	const char *pmu = NULL;
 	json_t *all = NULL;
@@ -83,7 +99,8 @@ static int explain(int argc, char **argv)
 		must_parse(pctr_events_parse(&events, argv[optind++], pmu));
 
 	for (unsigned int i = 0; i < pctr_events_count(events); i++)
-		explain_event(pmu, pctr_events_name(events, i), pctr_events_get(events, i), all);
+		explain_event(pmu, pctr_events_name(events, i),
+			      pctr_events_get(events, i), all);
 	if (all)
 		print_json(stdout, all);
 	pctr_events_free(events);

@@ -13,7 +13,8 @@ static bool matches(const char *pattern, const struct pctr_event_info *info)
 {
 	if (strpbrk(pattern, "*?["))
 		return !fnmatch(pattern, info->name, FNM_CASEFOLD);
-	return strcasestr(info->name, pattern) || strcasestr(info->description, pattern);
+	return strcasestr(info->name, pattern) ||
+	       strcasestr(info->description, pattern);
 }
 
 static int print_name(const struct pctr_event_info *info, void *context)
@@ -24,9 +25,11 @@ static int print_name(const struct pctr_event_info *info, void *context)
 		return 0;
 	listing->found++;
 	if (listing->json)
-		json_array_append_new(listing->json,
-				      json_pack("{ss ss so?}", "name", info->name, "source", info->source,
-						"description", json_string(info->description)));
+		json_array_append_new(
+			listing->json,
+			json_pack("{ss ss so?}", "name", info->name, "source",
+				  info->source, "description",
+				  json_string(info->description)));
 	else
 		printf("%-44s %s\n", info->name, info->description);
 	return 0;
@@ -34,10 +37,12 @@ static int print_name(const struct pctr_event_info *info, void *context)
 
 static int list(int argc, char **argv)
 {
-	static const struct option names[] = { { "json", no_argument, NULL, 'j' },
-					       { "pmu", required_argument, NULL, 'p' },
-					       { "pmus", no_argument, NULL, 'P' },
-					       { NULL } };
+	static const struct option names[] = {
+		{ "json", no_argument, NULL, 'j' },
+		{ "pmu", required_argument, NULL, 'p' },
+		{ "pmus", no_argument, NULL, 'P' },
+		{ NULL }
+	};
 	struct listing listing = { "", NULL, 0 };
 	const char *pmu = NULL;
 	int option;

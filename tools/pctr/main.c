@@ -23,8 +23,9 @@ static const char help[] =
 	"\"pctr COMMAND --help\" has the options. OpenBSD's work too: -l, -s, -f.\n";
 
 static const struct command *const commands[] = {
-	&show_command,	&list_command, &explain_command, &set_command, &clear_command,
-	&apply_command, &stat_command, &doctor_command,	 NULL,
+	&show_command, &list_command,	&explain_command,
+	&set_command,  &clear_command,	&apply_command,
+	&stat_command, &doctor_command, NULL,
 };
 
 /*
@@ -51,9 +52,11 @@ int main(int argc, char **argv)
 		run_command(commands, 1, (char *[]){ "show", NULL });
 	run_command(commands, argc - 1, argv + 1);
 
-	if (!strcmp(word, "record") || !strcmp(word, "report") || !strcmp(word, "top"))
+	if (!strcmp(word, "record") || !strcmp(word, "report") ||
+	    !strcmp(word, "top"))
 		run_profiler(argv);
-	if (!strcmp(word, "--help") || !strcmp(word, "-h") || !strcmp(word, "help"))
+	if (!strcmp(word, "--help") || !strcmp(word, "-h") ||
+	    !strcmp(word, "help"))
 		return fputs(help, stdout) < 0;
 	if (!strcmp(word, "--version"))
 		return puts("pctr " PCTR_VERSION) < 0;

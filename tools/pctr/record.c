@@ -26,7 +26,8 @@ struct sample_record {
 
 static struct recording recording;
 
-static uint64_t *add_frames(uint64_t *to, uint64_t context, const __u64 *frames, unsigned int count)
+static uint64_t *add_frames(uint64_t *to, uint64_t context, const __u64 *frames,
+			    unsigned int count)
 {
 	if (!count)
 		return to;
@@ -40,15 +41,25 @@ static void write_sample(const struct pctr_sample *sample)
 {
 	unsigned int kernel = sample->kernel_frames, user = sample->user_frames;
 	unsigned int chain = kernel + !!kernel + user + !!user;
-	size_t size = sizeof(struct sample_record) + (recording.stacks ? (1 + chain) * sizeof(uint64_t) : 0);
+	size_t size = sizeof(struct sample_record) +
+		      (recording.stacks ? (1 + chain) * sizeof(uint64_t) : 0);
 	struct sample_record *record = writer_reserve(&recording.writer, size);
 	uint64_t *frames = (uint64_t *)(record + 1);
 
-	*record = (struct sample_record){
-		{ PERF_RECORD_SAMPLE, sample->header.mode == PCTR_MODE_USR ? PERF_RECORD_MISC_USER : PERF_RECORD_MISC_KERNEL, size },
-		sample->header.counter + 1, sample->ip, sample->pid, sample->tid, sample->header.time,
-		sample->header.cpu, 0, sample->period
-	};
+	*record =
+		(struct sample_record){ { PERF_RECORD_SAMPLE,
+					  sample->header.mode == PCTR_MODE_USR ?
+						  PERF_RECORD_MISC_USER :
+						  PERF_RECORD_MISC_KERNEL,
+					  size },
+					sample->header.counter + 1,
+					sample->ip,
+					sample->pid,
+					sample->tid,
+					sample->header.time,
+					sample->header.cpu,
+					0,
+					sample->period };
 	recording.samples++;
 	if (!recording.stacks)
 		return;
@@ -57,14 +68,17 @@ static void write_sample(const struct pctr_sample *sample)
 	add_frames(frames, PERF_CONTEXT_USER, sample->stack + kernel, user);
 }
 
-static void write_with_id(const void *body, size_t size, const struct pctr_record *from)
+static void write_with_id(const void *body, size_t size,
+			  const struct pctr_record *from)
 {
-	struct perf_event_header *record = writer_reserve(&recording.writer, size + sizeof(struct sample_id));
+	struct perf_event_header *record = writer_reserve(
+		&recording.writer, size + sizeof(struct sample_id));
 
 	memcpy(record, body, size);
 	record->size = size + sizeof(struct sample_id);
 	*(struct sample_id *)((char *)record + size) =
-		(struct sample_id){ UINT32_MAX, UINT32_MAX, from->time, from->cpu, 0, from->counter + 1 };
+		(struct sample_id){ UINT32_MAX, UINT32_MAX, from->time,
+				    from->cpu,	0,	    from->counter + 1 };
 }
 
 static int write_ring_record(const struct pctr_record *record, void *unused)
@@ -74,12 +88,18 @@ static int write_ring_record(const struct pctr_record *record, void *unused)
 	if (record->type == PCTR_RECORD_SAMPLE) {
 		write_sample((const struct pctr_sample *)record);
 	} else if (record->type == PCTR_RECORD_LOST) {
-		struct lost_record lost = { { PERF_RECORD_LOST, 0, 0 }, id, ((const struct pctr_lost *)record)->count };
+		struct lost_record lost = {
+			{ PERF_RECORD_LOST, 0, 0 },
+			id,
+			((const struct pctr_lost *)record)->count
+		};
 
 		recording.lost += lost.count;
 		write_with_id(&lost, sizeof(lost), record);
 	} else if (record->type == PCTR_RECORD_THROTTLE) {
-		struct throttle_record throttle = { { PERF_RECORD_THROTTLE, 0, 0 }, record->time, id, id };
+		struct throttle_record throttle = {
+			{ PERF_RECORD_THROTTLE, 0, 0 }, record->time, id, id
+		};
 
 		recording.throttled++;
 		write_with_id(&throttle, sizeof(throttle), record);
@@ -87,9 +107,11 @@ static int write_ring_record(const struct pctr_record *record, void *unused)
 	return 0;
 }
 
-static void write_mapping(const struct perf_event_header *record, uint64_t time, void *unused)
+static void write_mapping(const struct perf_event_header *record, uint64_t time,
+			  void *unused)
 {
-	memcpy(writer_reserve(&recording.writer, record->size), record, record->size);
+	memcpy(writer_reserve(&recording.writer, record->size), record,
+	       record->size);
 }
 
 static void drain(void)
@@ -101,7 +123,11 @@ static void drain(void)
 	capture_drain_samples(&recording.capture, write_ring_record, NULL);
 	capture_drain_mappings(&recording.capture, write_mapping, NULL);
 	if (writer->header.data.size + writer->used != before)
-		write_mapping(&(struct perf_event_header){ RECORD_FINISHED_ROUND, 0, sizeof(struct perf_event_header) }, 0, NULL);
+		write_mapping(
+			&(struct perf_event_header){
+				RECORD_FINISHED_ROUND, 0,
+				sizeof(struct perf_event_header) },
+			0, NULL);
 }
 
 static void describe_events(void)
@@ -111,26 +137,34 @@ static void describe_events(void)
 
 	writer->count = pctr_events_count(capture->events);
 	for (unsigned int i = 0; i < writer->count; i++)
-		recording.stacks |= !!(pctr_events_get(capture->events, i)->flags & PCTR_STACK);
+		recording.stacks |=
+			!!(pctr_events_get(capture->events, i)->flags &
+			   PCTR_STACK);
 
 	for (unsigned int i = 0; i < writer->count; i++) {
-		const struct pctr_event *event = pctr_events_get(capture->events, i);
+		const struct pctr_event *event =
+			pctr_events_get(capture->events, i);
 		const char *name = pctr_name(capture->sets[0], i);
 		/* The library adds to the name when it leaves the kernel out. */
-		uint32_t modes = strcmp(name, pctr_events_name(capture->events, i)) != 0 ? PCTR_USR :
-											   event->flags & (PCTR_USR | PCTR_OS);
+		uint32_t modes = strcmp(name, pctr_events_name(capture->events,
+							       i)) != 0 ?
+					 PCTR_USR :
+					 event->flags & (PCTR_USR | PCTR_OS);
 		bool clock = event->flags & PCTR_CPU_CLOCK;
 
 		writer->names[i] = name;
 		writer->attrs[i] = (struct perf_event_attr){
 			.type = clock ? PERF_TYPE_SOFTWARE : PERF_TYPE_RAW,
 			.size = sizeof(struct perf_event_attr),
-			.config = clock ? PERF_COUNT_SW_CPU_CLOCK : pctr_perf_config(event),
+			.config = clock ? PERF_COUNT_SW_CPU_CLOCK :
+					  pctr_perf_config(event),
 			.config1 = event->extra,
 			.sample_period = event->period,
 			.freq = !!(event->flags & PCTR_FREQUENCY),
-			.sample_type = SAMPLE_ID_TYPE | PERF_SAMPLE_IP | PERF_SAMPLE_PERIOD |
-				       (recording.stacks ? PERF_SAMPLE_CALLCHAIN : 0),
+			.sample_type =
+				SAMPLE_ID_TYPE | PERF_SAMPLE_IP |
+				PERF_SAMPLE_PERIOD |
+				(recording.stacks ? PERF_SAMPLE_CALLCHAIN : 0),
 			.exclude_user = modes == PCTR_OS,
 			.exclude_kernel = modes == PCTR_USR,
 			.sample_id_all = 1,
@@ -188,34 +222,43 @@ static void report_end(void)
 	uint64_t totals[PCTR_MAX_EVENTS];
 
 	if (writer->error)
-		die("%s: %s; what came before that can be reported", writer->path, strerror(writer->error));
+		die("%s: %s; what came before that can be reported",
+		    writer->path, strerror(writer->error));
 	if (recording.capture.lost_mappings)
 		note("%s records of mappings were lost, so some samples may lack names",
 		     grouped(recording.capture.lost_mappings));
 	if (pctr_totals(recording.capture.sets[0], totals) == -EIO)
 		note("the samples have gaps: %s", pctr_error());
-	note("%s samples in %s (%s lost, %s throttled; %s driver)", grouped(recording.samples), writer->path,
-	     grouped(recording.lost), grouped(recording.throttled), pctr_driver(recording.capture.sets[0]));
+	note("%s samples in %s (%s lost, %s throttled; %s driver)",
+	     grouped(recording.samples), writer->path, grouped(recording.lost),
+	     grouped(recording.throttled),
+	     pctr_driver(recording.capture.sets[0]));
 }
 
 static int record(int argc, char **argv)
 {
 	static const struct option names[] = {
-		{ "all-cpus", no_argument, NULL, 'a' },	  { "count", required_argument, NULL, 'c' },
-		{ "cpu", required_argument, NULL, 'C' },  { "event", required_argument, NULL, 'e' },
-		{ "freq", required_argument, NULL, 'F' }, { "output", required_argument, NULL, 'o' },
-		{ "pid", required_argument, NULL, 'p' },  { "ring-kb", required_argument, NULL, 'm' },
+		{ "all-cpus", no_argument, NULL, 'a' },
+		{ "count", required_argument, NULL, 'c' },
+		{ "cpu", required_argument, NULL, 'C' },
+		{ "event", required_argument, NULL, 'e' },
+		{ "freq", required_argument, NULL, 'F' },
+		{ "output", required_argument, NULL, 'o' },
+		{ "pid", required_argument, NULL, 'p' },
+		{ "ring-kb", required_argument, NULL, 'm' },
 		{ NULL }
 	};
 	g_auto(GStrv) command_line = g_strdupv(argv);
 	int option;
 
 	recording.writer.path = "perf.data";
-	while ((option = next_option(argc, argv, "+o:" CAPTURE_LETTERS, names)) != -1) {
+	while ((option = next_option(argc, argv, "+o:" CAPTURE_LETTERS,
+				     names)) != -1) {
 		if (option == 'o')
 			recording.writer.path = optarg;
 		else if (option == 'm')
-			recording.capture.ring_kb = number_option("--ring-kb", optarg, 4, 262144);
+			recording.capture.ring_kb =
+				number_option("--ring-kb", optarg, 4, 262144);
 		else
 			capture_option(&recording.capture, option);
 	}

@@ -19,8 +19,9 @@ struct request {
 
 /* The second name is perf's. */
 static const char *const column_names[COLUMNS][2] = {
-	[PROCESS] = { "process", "comm" }, [PID] = { "pid", "pid" },	   [CPU] = { "cpu", "cpu" },
-	[OBJECT] = { "object", "dso" },	   [SYMBOL] = { "symbol", "sym" }, [LINE] = { "line", "srcline" },
+	[PROCESS] = { "process", "comm" }, [PID] = { "pid", "pid" },
+	[CPU] = { "cpu", "cpu" },	   [OBJECT] = { "object", "dso" },
+	[SYMBOL] = { "symbol", "sym" },	   [LINE] = { "line", "srcline" },
 };
 
 static void add_column(struct request *request, enum column column)
@@ -38,16 +39,20 @@ static void parse_sort(struct request *request, const char *list)
 		enum column column = 0;
 
 		g_strstrip(*word);
-		while (column < COLUMNS && strcasecmp(*word, column_names[column][0]) != 0 &&
+		while (column < COLUMNS &&
+		       strcasecmp(*word, column_names[column][0]) != 0 &&
 		       strcasecmp(*word, column_names[column][1]) != 0)
 			column++;
 		if (column == COLUMNS)
-			die_usage("--sort takes process, pid, cpu, object, symbol and line, not \"%s\"", *word);
+			die_usage(
+				"--sort takes process, pid, cpu, object, symbol and line, not \"%s\"",
+				*word);
 		add_column(request, column);
 	}
 }
 
-static void add_filter(struct recipe *recipe, enum column column, const char *pattern)
+static void add_filter(struct recipe *recipe, enum column column,
+		       const char *pattern)
 {
 	char ***list = &recipe->filters[column];
 	unsigned int count = *list ? g_strv_length(*list) : 0;
@@ -62,12 +67,14 @@ static void parse_filter(struct recipe *recipe, enum column column, char *text)
 	static uint16_t cpus[PCTR_MAX_CPUS];
 	char number[24];
 
-	for (int i = column == CPU ? must_parse(pctr_cpus(text, cpus)) : 0; i--;) {
+	for (int i = column == CPU ? must_parse(pctr_cpus(text, cpus)) : 0;
+	     i--;) {
 		snprintf(number, sizeof(number), "%u", cpus[i]);
 		add_filter(recipe, CPU, number);
 	}
 	for (char *pid; column == PID && (pid = strsep(&text, ","));) {
-		snprintf(number, sizeof(number), "%" PRIu64, number_option("-p", pid, 0, INT32_MAX));
+		snprintf(number, sizeof(number), "%" PRIu64,
+			 number_option("-p", pid, 0, INT32_MAX));
 		add_filter(recipe, PID, number);
 	}
 	/* A C++ name may have commas, so these options are repeated instead. */
@@ -99,12 +106,17 @@ static void parse_options(struct request *request, int argc, char **argv)
 
 	while ((option = next_option(argc, argv, "C:e:i:p:s:", names)) != -1) {
 		if (option >= FORMAT && request->format)
-			die_usage("choose one of --json, --folded and --flamegraph");
+			die_usage(
+				"choose one of --json, --folded and --flamegraph");
 		if (option >= FORMAT) {
 			request->format = option - FORMAT;
 			request->svg = optarg;
 		} else if (option >= FILTER || option == 'p' || option == 'C') {
-			parse_filter(&request->recipe, option == 'p' ? PID : option == 'C' ? CPU : option - FILTER, optarg);
+			parse_filter(&request->recipe,
+				     option == 'p' ? PID :
+				     option == 'C' ? CPU :
+						     option - FILTER,
+				     optarg);
 		} else if (option == 'i') {
 			request->input = optarg;
 		} else if (option == 'e') {
@@ -120,21 +132,27 @@ static void parse_options(struct request *request, int argc, char **argv)
 		parse_sort(request, "process,object,symbol");
 	if (lines)
 		add_column(request, LINE);
-	request->recipe.tree = request->format == FOLDED || request->format == FLAMEGRAPH;
+	request->recipe.tree = request->format == FOLDED ||
+			       request->format == FLAMEGRAPH;
 }
 
-static void print_cells(const struct request *request, const struct row_key *key, const long *widths)
+static void print_cells(const struct request *request,
+			const struct row_key *key, const long *widths)
 {
 	for (unsigned int i = 0; i < request->columns; i++) {
-		const char *text = key ? row_text(key, request->order[i]) : column_names[request->order[i]][0];
-		long padding = i + 1 < request->columns ? widths[i] - g_utf8_strlen(text, -1) : 0;
+		const char *text = key ? row_text(key, request->order[i]) :
+					 column_names[request->order[i]][0];
+		long padding = i + 1 < request->columns ?
+				       widths[i] - g_utf8_strlen(text, -1) :
+				       0;
 
 		printf("  %s%*s", text, (int)MAX(padding, 0), "");
 	}
 	putchar('\n');
 }
 
-static void print_table(const struct request *request, const struct profile *profile, const char *event)
+static void print_table(const struct request *request,
+			const struct profile *profile, const char *event)
 {
 	g_autoptr(GPtrArray) rows = profile_rows(profile, request->by_total);
 	long widths[COLUMNS];
@@ -142,49 +160,61 @@ static void print_table(const struct request *request, const struct profile *pro
 	for (unsigned int i = 0; i < request->columns; i++) {
 		widths[i] = (long)strlen(column_names[request->order[i]][0]);
 		for (unsigned int n = 0; n < rows->len; n++) {
-			long width = g_utf8_strlen(row_text(rows->pdata[n], request->order[i]), -1);
+			long width = g_utf8_strlen(row_text(rows->pdata[n],
+							    request->order[i]),
+						   -1);
 
 			widths[i] = CLAMP(width, widths[i], WIDEST_COLUMN);
 		}
 	}
 
-	printf("# %s samples of %s, for %s events\n", grouped(profile->samples), event, grouped(profile->events));
-	printf("%7s%s %9s", "self", profile->has_stacks ? "   total" : "", "samples");
+	printf("# %s samples of %s, for %s events\n", grouped(profile->samples),
+	       event, grouped(profile->events));
+	printf("%7s%s %9s", "self", profile->has_stacks ? "   total" : "",
+	       "samples");
 	print_cells(request, NULL, widths);
 	for (unsigned int n = 0; n < rows->len; n++) {
 		const struct row *row = rows->pdata[n];
 
 		printf("%6.2f%%", percent(row->self, profile->events));
 		if (profile->has_stacks)
-			printf(" %6.2f%%", percent(row->total, profile->events));
+			printf(" %6.2f%%",
+			       percent(row->total, profile->events));
 		printf(" %9" PRIu64, row->samples);
 		print_cells(request, &row->key, widths);
 	}
 }
 
-static json_t *profile_as_json(const struct request *request, const struct profile *profile, const char *event)
+static json_t *profile_as_json(const struct request *request,
+			       const struct profile *profile, const char *event)
 {
 	g_autoptr(GPtrArray) rows = profile_rows(profile, request->by_total);
 	json_t *list = json_array();
 
 	for (unsigned int n = 0; n < rows->len; n++) {
 		const struct row *row = rows->pdata[n];
-		json_t *item = json_pack("{so so so sf sf}", "samples", json_count(row->samples), "self",
-					 json_count(row->self), "total", json_count(row->total), "self_percent",
-					 percent(row->self, profile->events), "total_percent",
+		json_t *item = json_pack("{so so so sf sf}", "samples",
+					 json_count(row->samples), "self",
+					 json_count(row->self), "total",
+					 json_count(row->total), "self_percent",
+					 percent(row->self, profile->events),
+					 "total_percent",
 					 percent(row->total, profile->events));
 
 		for (unsigned int i = 0; i < request->columns; i++) {
 			enum column column = request->order[i];
 			const char *text = row_text(&row->key, column);
 
-			json_object_set_new(item, column_names[column][0],
-					    column == PID || column == CPU ? json_integer(strtol(text, NULL, 10)) :
-									     json_string(text));
+			json_object_set_new(
+				item, column_names[column][0],
+				column == PID || column == CPU ?
+					json_integer(strtol(text, NULL, 10)) :
+					json_string(text));
 		}
 		json_array_append_new(list, item);
 	}
-	return json_pack("{ss so so so}", "event", event, "samples", json_count(profile->samples), "count",
+	return json_pack("{ss so so so}", "event", event, "samples",
+			 json_count(profile->samples), "count",
 			 json_count(profile->events), "rows", list);
 }
 
@@ -205,9 +235,11 @@ static void print_folded(const struct node *node, GString *path)
 	g_string_truncate(path, length);
 }
 
-static void print_tree(const struct request *request, struct profile *profile, const char *event)
+static void print_tree(const struct request *request, struct profile *profile,
+		       const char *event)
 {
-	g_autofree char *title = g_strdup_printf("%s: %s samples", event, grouped(profile->samples));
+	g_autofree char *title = g_strdup_printf("%s: %s samples", event,
+						 grouped(profile->samples));
 	const struct node *root = profile_tree(profile);
 	g_autoptr(GString) path = g_string_new("");
 	FILE *out;
@@ -218,7 +250,8 @@ static void print_tree(const struct request *request, struct profile *profile, c
 		print_folded(root, path);
 		return;
 	}
-	out = strcmp(request->svg, "-") != 0 ? fopen(request->svg, "we") : stdout;
+	out = strcmp(request->svg, "-") != 0 ? fopen(request->svg, "we") :
+					       stdout;
 	if (out)
 		write_flamegraph(out, root, title);
 	if (!out || fflush(out) || ferror(out))
@@ -230,41 +263,58 @@ static void add_sample(const struct sample *sample, void *profiles)
 	profile_add((struct profile *)profiles + sample->event, sample);
 }
 
-static void check_cpus(const struct request *request, const struct reader *reader)
+static void check_cpus(const struct request *request,
+		       const struct reader *reader)
 {
-	if (!(request->recipe.columns >> CPU & 1) && !request->recipe.filters[CPU])
+	if (!(request->recipe.columns >> CPU & 1) &&
+	    !request->recipe.filters[CPU])
 		return;
 	for (unsigned int i = 0; i < reader->events->len; i++)
-		if (g_array_index(reader->events, struct recorded_event, i).attr.sample_type & PERF_SAMPLE_CPU)
+		if (g_array_index(reader->events, struct recorded_event, i)
+			    .attr.sample_type &
+		    PERF_SAMPLE_CPU)
 			return;
-	die("%s does not say which CPU a sample is from; perf does with --sample-cpu", reader->path);
+	die("%s does not say which CPU a sample is from; perf does with --sample-cpu",
+	    reader->path);
 }
 
-static void print_profiles(const struct request *request, const struct reader *reader, struct profile *profiles)
+static void print_profiles(const struct request *request,
+			   const struct reader *reader,
+			   struct profile *profiles)
 {
 	json_t *json = json_array();
 	unsigned int shown = 0;
 
 	for (unsigned int i = 0; i < reader->events->len; i++) {
-		const char *event = printable(g_array_index(reader->events, struct recorded_event, i).name);
+		const char *event = printable(
+			g_array_index(reader->events, struct recorded_event, i)
+				.name);
 
-		if (!profiles[i].samples || (request->event && strcasecmp(event, request->event) != 0))
+		if (!profiles[i].samples ||
+		    (request->event && strcasecmp(event, request->event) != 0))
 			continue;
 		if (shown && request->recipe.tree)
 			note("left out %s; -e chooses the event", event);
 		else if (request->recipe.tree)
 			print_tree(request, &profiles[i], event);
 		else if (request->format == JSON)
-			json_array_append_new(json, profile_as_json(request, &profiles[i], event));
+			json_array_append_new(
+				json,
+				profile_as_json(request, &profiles[i], event));
 		else
-			print_table(request, &profiles[i], (shown ? putchar('\n') : 0, event));
+			print_table(request, &profiles[i],
+				    (shown ? putchar('\n') : 0, event));
 		shown++;
 	}
 	if (!shown)
-		die("%s has no samples%s%s", reader->path, request->event ? " of " : "", request->event ? request->event : "");
+		die("%s has no samples%s%s", reader->path,
+		    request->event ? " of " : "",
+		    request->event ? request->event : "");
 	if (request->format == JSON)
-		print_json(stdout, json_pack("{sO so so}", "events", json, "lost", json_count(reader->lost), "throttled",
-					     json_count(reader->throttled)));
+		print_json(stdout,
+			   json_pack("{sO so so}", "events", json, "lost",
+				     json_count(reader->lost), "throttled",
+				     json_count(reader->throttled)));
 	json_decref(json);
 }
 
@@ -278,7 +328,8 @@ static int report(int argc, char **argv)
 	parse_options(&request, argc, argv);
 	reader_open(&reader, request.input);
 	check_cpus(&request, &reader);
-	machine = machine_new(reader.build_ids, &reader.modified, request.recipe.columns >> LINE & 1);
+	machine = machine_new(reader.build_ids, &reader.modified,
+			      request.recipe.columns >> LINE & 1);
 	reader_read_mappings(&reader, machine_add, machine);
 	machine_settle(machine);
 
@@ -288,10 +339,11 @@ static int report(int argc, char **argv)
 	reader_read_samples(&reader, add_sample, profiles);
 
 	if (reader.cut_short)
-		note("%s was not closed by its recorder; this is what it had written", reader.path);
+		note("%s was not closed by its recorder; this is what it had written",
+		     reader.path);
 	if (reader.lost || reader.throttled)
-		note("%s samples were lost, and sampling was throttled %s times", grouped(reader.lost),
-		     grouped(reader.throttled));
+		note("%s samples were lost, and sampling was throttled %s times",
+		     grouped(reader.lost), grouped(reader.throttled));
 	print_profiles(&request, &reader, profiles);
 
 	for (unsigned int i = 0; i < reader.events->len; i++)

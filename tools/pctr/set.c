@@ -2,8 +2,8 @@
 #include "cli.h"
 
 /* Returns 0 or a libpctr error. */
-int add_entries(struct entries *entries, struct pctr_events *events, const char *list,
-		unsigned int counter)
+int add_entries(struct entries *entries, struct pctr_events *events,
+		const char *list, unsigned int counter)
 {
 	static uint16_t cpus[PCTR_MAX_CPUS];
 	int count = list ? pctr_cpus(list, cpus) : 1;
@@ -11,7 +11,8 @@ int add_entries(struct entries *entries, struct pctr_events *events, const char 
 
 	if (count < 0)
 		return count;
-	entries->states = reallocarray(entries->states, entries->count + (size_t)count * total,
+	entries->states = reallocarray(entries->states,
+				       entries->count + (size_t)count * total,
 				       sizeof(*entries->states));
 	if (!entries->states)
 		die("out of memory");
@@ -20,8 +21,10 @@ int add_entries(struct entries *entries, struct pctr_events *events, const char 
 		const struct pctr_event *event = pctr_events_get(events, i);
 		char config[256];
 		/* Only what has a config can be in sysfs, and a clock has none. */
-		int err = pctr_config_of(event ? event : &(struct pctr_event){ .flags = PCTR_CPU_CLOCK },
-					 config, sizeof(config));
+		int err = pctr_config_of(
+			event ? event :
+				&(struct pctr_event){ .flags = PCTR_CPU_CLOCK },
+			config, sizeof(config));
 
 		if (err)
 			return err;
@@ -38,10 +41,12 @@ int add_entries(struct entries *entries, struct pctr_events *events, const char 
 
 static int set(int argc, char **argv)
 {
-	static const struct option names[] = { { "counter", required_argument, NULL, 'n' },
-					       { "cpu", required_argument, NULL, 'C' },
-					       { "event", required_argument, NULL, 'e' },
-					       { NULL } };
+	static const struct option names[] = {
+		{ "counter", required_argument, NULL, 'n' },
+		{ "cpu", required_argument, NULL, 'C' },
+		{ "event", required_argument, NULL, 'e' },
+		{ NULL }
+	};
 	unsigned int counter = PCTR_ANY_COUNTER, flags = 0;
 	struct pctr_events *events = NULL;
 	struct entries entries = { 0 };

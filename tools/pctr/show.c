@@ -33,17 +33,21 @@ static void describe(struct row *row)
 		struct known *next;
 		struct pctr_event event;
 		char name[256], config[256];
-	} *list;
+	} * list;
 	struct known *known = list;
 
-	while (known && memcmp(&known->event, &row->state->event, sizeof(known->event)) != 0)
+	while (known && memcmp(&known->event, &row->state->event,
+			       sizeof(known->event)) != 0)
 		known = known->next;
 	if (!known) {
 		known = allocate(1, sizeof(*known));
-		*known = (struct known){ .next = list, .event = row->state->event };
+		*known = (struct known){ .next = list,
+					 .event = row->state->event };
 		list = known;
-		pctr_config_of(&known->event, known->config, sizeof(known->config));
-		if (pctr_name_of(NULL, &known->event, known->name, sizeof(known->name)))
+		pctr_config_of(&known->event, known->config,
+			       sizeof(known->config));
+		if (pctr_name_of(NULL, &known->event, known->name,
+				 sizeof(known->name)))
 			snprintf(known->name, sizeof(known->name), "r%" PRIx64,
 				 pctr_perf_config(&known->event));
 	}
@@ -79,11 +83,14 @@ static void find_rate(struct row *row, const struct view *before, uint64_t now)
 	const struct pctr_state *state = row->state, *old = NULL;
 
 	if (before->count)
-		old = bsearch(state, before->states, before->count, sizeof(*old), by_place);
-	row->has_rate = old && is_exact(old) && is_exact(state) && old->value <= state->value &&
+		old = bsearch(state, before->states, before->count,
+			      sizeof(*old), by_place);
+	row->has_rate = old && is_exact(old) && is_exact(state) &&
+			old->value <= state->value &&
 			!memcmp(&old->event, &state->event, sizeof(old->event));
 	if (row->has_rate)
-		row->rate = (double)(state->value - old->value) * NS_PER_SEC / (double)(now - before->time);
+		row->rate = (double)(state->value - old->value) * NS_PER_SEC /
+			    (double)(now - before->time);
 }
 
 static struct view look(const struct view *before)
@@ -106,8 +113,10 @@ static struct view look(const struct view *before)
 		struct clock *clock = &view.clocks[view.cpus];
 
 		clock->cpu = cpus[i];
-		clock->idle_ns = strtoull(first_line(SYSFS "cpu%u/idle_ns", cpus[i]), NULL, 10);
-		clock->tsc = strtoull(first_line(SYSFS "cpu%u/tsc", cpus[i]), NULL, 10);
+		clock->idle_ns = strtoull(
+			first_line(SYSFS "cpu%u/idle_ns", cpus[i]), NULL, 10);
+		clock->tsc = strtoull(first_line(SYSFS "cpu%u/tsc", cpus[i]),
+				      NULL, 10);
 		view.cpus += clock->tsc != 0;
 	}
 	return view;
@@ -123,23 +132,29 @@ static void forget(struct view *view)
 static void print_table(FILE *out, const struct view *view)
 {
 	if (view->count)
-		fprintf(out, "%-4s %-8s %-8s %22s  %s\n", "CPU", "COUNTER", "STATE", "VALUE", "EVENT");
+		fprintf(out, "%-4s %-8s %-8s %22s  %s\n", "CPU", "COUNTER",
+			"STATE", "VALUE", "EVENT");
 	else
-		fputs("No counter is on. \"pctr set instructions\" starts one.\n", out);
-	for (const struct row *row = view->rows; row < view->rows + view->count; row++) {
+		fputs("No counter is on. \"pctr set instructions\" starts one.\n",
+		      out);
+	for (const struct row *row = view->rows; row < view->rows + view->count;
+	     row++) {
 		const struct pctr_state *state = row->state;
 
-		fprintf(out, "%-4u %-8s %-8s %22s  %s (%s)", state->cpu, counter_name(state->counter),
-			state_name(state), is_exact(state) ? grouped(state->value) : "-", row->name,
-			row->config);
+		fprintf(out, "%-4u %-8s %-8s %22s  %s (%s)", state->cpu,
+			counter_name(state->counter), state_name(state),
+			is_exact(state) ? grouped(state->value) : "-",
+			row->name, row->config);
 		if (row->has_rate)
 			fprintf(out, "  %s/s", grouped((uint64_t)row->rate));
 		fputc('\n', out);
 	}
 
 	fprintf(out, "\n%-4s %26s %16s\n", "CPU", "TSC", "IDLE SECONDS");
-	for (const struct clock *clock = view->clocks; clock < view->clocks + view->cpus; clock++)
-		fprintf(out, "%-4u %26s %16.3f\n", clock->cpu, grouped(clock->tsc),
+	for (const struct clock *clock = view->clocks;
+	     clock < view->clocks + view->cpus; clock++)
+		fprintf(out, "%-4u %26s %16.3f\n", clock->cpu,
+			grouped(clock->tsc),
 			(double)clock->idle_ns / NS_PER_SEC);
 }
 
@@ -147,30 +162,44 @@ static void print_as_json(FILE *out, const struct view *view)
 {
 	json_t *counters = json_array(), *cpus = json_array();
 
-	for (const struct row *row = view->rows; row < view->rows + view->count; row++) {
+	for (const struct row *row = view->rows; row < view->rows + view->count;
+	     row++) {
 		const struct pctr_state *state = row->state;
 
 		json_array_append_new(
 			counters,
-			json_pack("{si ss ss ss ss so so* so*}", "cpu", state->cpu, "counter",
-				  counter_name(state->counter), "state", state_name(state), "event",
-				  row->name, "config", row->config, "value",
-				  is_exact(state) ? json_count(state->value) : json_null(), "owner",
-				  state->owner ? json_integer(state->owner) : NULL, "rate",
+			json_pack("{si ss ss ss ss so so* so*}", "cpu",
+				  state->cpu, "counter",
+				  counter_name(state->counter), "state",
+				  state_name(state), "event", row->name,
+				  "config", row->config, "value",
+				  is_exact(state) ? json_count(state->value) :
+						    json_null(),
+				  "owner",
+				  state->owner ? json_integer(state->owner) :
+						 NULL,
+				  "rate",
 				  row->has_rate ? json_real(row->rate) : NULL));
 	}
-	for (const struct clock *clock = view->clocks; clock < view->clocks + view->cpus; clock++)
-		json_array_append_new(cpus, json_pack("{si so so}", "cpu", clock->cpu, "tsc",
-						      json_count(clock->tsc), "idle_ns",
-						      json_count(clock->idle_ns)));
-	print_json(out, json_pack("{so so}", "counters", counters, "cpus", cpus));
+	for (const struct clock *clock = view->clocks;
+	     clock < view->clocks + view->cpus; clock++)
+		json_array_append_new(
+			cpus, json_pack("{si so so}", "cpu", clock->cpu, "tsc",
+					json_count(clock->tsc), "idle_ns",
+					json_count(clock->idle_ns)));
+	print_json(out,
+		   json_pack("{so so}", "counters", counters, "cpus", cpus));
 }
 
 /* Every label comes from pctr's or libpfm's tables, so none needs escaping. */
-static void print_metric(FILE *out, const char *metric, const struct row *row, uint64_t value)
+static void print_metric(FILE *out, const char *metric, const struct row *row,
+			 uint64_t value)
 {
-	fprintf(out, "%s{cpu=\"%u\",counter=\"%s\",event=\"%s\",config=\"%s\"} %" PRIu64 "\n", metric,
-		row->state->cpu, counter_name(row->state->counter), row->name, row->config, value);
+	fprintf(out,
+		"%s{cpu=\"%u\",counter=\"%s\",event=\"%s\",config=\"%s\"} %" PRIu64
+		"\n",
+		metric, row->state->cpu, counter_name(row->state->counter),
+		row->name, row->config, value);
 }
 
 static void print_for_prometheus(FILE *out, const struct view *view)
@@ -179,15 +208,19 @@ static void print_for_prometheus(FILE *out, const struct view *view)
 
 	/* A process's own counters come and go, and are its own business. */
 	fputs("# HELP pctr_events_total Events since the counter was started.\n"
-	      "# TYPE pctr_events_total counter\n", out);
+	      "# TYPE pctr_events_total counter\n",
+	      out);
 	for (const struct row *row = view->rows; row < end; row++)
 		if (!row->state->owner && is_exact(row->state))
-			print_metric(out, "pctr_events_total", row, row->state->value);
+			print_metric(out, "pctr_events_total", row,
+				     row->state->value);
 	fputs("# HELP pctr_inexact 1 if the counter has lost events, and has no total.\n"
-	      "# TYPE pctr_inexact gauge\n", out);
+	      "# TYPE pctr_inexact gauge\n",
+	      out);
 	for (const struct row *row = view->rows; row < end; row++)
 		if (!row->state->owner)
-			print_metric(out, "pctr_inexact", row, !is_exact(row->state));
+			print_metric(out, "pctr_inexact", row,
+				     !is_exact(row->state));
 }
 
 /* Whoever reads the file sees the old text or the new, never a part. */
@@ -206,7 +239,8 @@ static void replace_file(const char *path, const struct view *view,
 	if (!out)
 		die("%s: %s", path, strerror(errno));
 	print(out, view);
-	if (fchmod(fd, 0666 & ~mask) || fflush(out) || ferror(out) || fclose(out) || rename(temporary, path)) {
+	if (fchmod(fd, 0666 & ~mask) || fflush(out) || ferror(out) ||
+	    fclose(out) || rename(temporary, path)) {
 		int error = errno;
 
 		unlink(temporary);
@@ -217,10 +251,12 @@ static void replace_file(const char *path, const struct view *view,
 
 static int show(int argc, char **argv)
 {
-	static const struct option names[] = { { "json", no_argument, NULL, 'j' },
-					       { "prometheus", no_argument, NULL, 'P' },
-					       { "output", required_argument, NULL, 'o' },
-					       { NULL } };
+	static const struct option names[] = {
+		{ "json", no_argument, NULL, 'j' },
+		{ "prometheus", no_argument, NULL, 'P' },
+		{ "output", required_argument, NULL, 'o' },
+		{ NULL }
+	};
 	void (*print)(FILE *, const struct view *) = print_table;
 	struct view before = { 0 };
 	const char *path = NULL;
@@ -234,7 +270,8 @@ static int show(int argc, char **argv)
 		else if (option == 'o')
 			path = optarg;
 		else
-			print = option == 'j' ? print_as_json : print_for_prometheus;
+			print = option == 'j' ? print_as_json :
+						print_for_prometheus;
 	}
 	no_more_operands(argc, argv);
 	if (path && !lstat(path, &info) && !S_ISREG(info.st_mode))
@@ -251,7 +288,10 @@ static int show(int argc, char **argv)
 		before = view;
 		if (!interval_ms || fflush(stdout))
 			break;
-		nanosleep(&(struct timespec){ (time_t)(interval_ms / 1000), (long)(interval_ms % 1000 * NS_PER_MS) }, NULL);
+		nanosleep(&(struct timespec){ (time_t)(interval_ms / 1000),
+					      (long)(interval_ms % 1000 *
+						     NS_PER_MS) },
+			  NULL);
 		if (print == print_table && !path)
 			putchar('\n');
 	}

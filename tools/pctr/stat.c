@@ -32,7 +32,8 @@ static int open_sets(struct job *job, uint64_t pass)
 {
 	int err = 0;
 
-	for (unsigned int i = 0; i < workload_sets(&job->workload) && !err; i++) {
+	for (unsigned int i = 0; i < workload_sets(&job->workload) && !err;
+	     i++) {
 		struct pctr_target target = workload_target(&job->workload, i);
 
 		target.only = pass;
@@ -71,10 +72,12 @@ static void plan_passes(struct job *job)
 /* Opens as many of the usual events as this CPU has, and has room for. */
 static void open_default_events(struct job *job)
 {
-	static const char *const usual[] = { "instructions", "cycles", "branches", "branch-misses" };
+	static const char *const usual[] = { "instructions", "cycles",
+					     "branches", "branch-misses" };
 	int err = -ENOSPC;
 
-	for (size_t wanted = ARRAY_SIZE(usual); wanted && (err == -ENOSPC || err == -EOPNOTSUPP); wanted--) {
+	for (size_t wanted = ARRAY_SIZE(usual);
+	     wanted && (err == -ENOSPC || err == -EOPNOTSUPP); wanted--) {
 		pctr_events_free(job->events);
 		job->events = NULL;
 		for (size_t i = 0; i < wanted; i++)
@@ -100,9 +103,11 @@ static void prepare(struct job *job)
 		return;
 	}
 	if (err == -ENOSPC && job->workload.command && job->report.count > 1)
-		die("%s; --rerun runs the command once more for the rest", pctr_error());
+		die("%s; --rerun runs the command once more for the rest",
+		    pctr_error());
 	must(err);
-	job->passes[job->report.passes++] = UINT64_MAX >> (64 - job->report.count);
+	job->passes[job->report.passes++] = UINT64_MAX >>
+					    (64 - job->report.count);
 }
 
 static void read_sets(struct job *job, uint64_t pass, uint64_t *totals)
@@ -117,8 +122,12 @@ static void read_sets(struct job *job, uint64_t pass, uint64_t *totals)
 			if (!(pass >> i & 1))
 				continue;
 			/* The TSC is the same clock for every set. */
-			totals[i] = (set && pctr_events_get(job->events, i) ? totals[i] : 0) + values[next];
-			snprintf(job->report.names[i], sizeof(*job->report.names), "%s",
+			totals[i] = (set && pctr_events_get(job->events, i) ?
+					     totals[i] :
+					     0) +
+				    values[next];
+			snprintf(job->report.names[i],
+				 sizeof(*job->report.names), "%s",
 				 pctr_name(job->sets[set], next++));
 		}
 	}
@@ -147,7 +156,10 @@ static void watch(struct job *job, uint64_t start)
 		print_results(&job->report, &results, now - start);
 		memcpy(before, totals, sizeof(before));
 		last = now;
-		deadline += ((now > deadline ? now - deadline : 0) / job->interval + 1) * job->interval;
+		deadline +=
+			((now > deadline ? now - deadline : 0) / job->interval +
+			 1) *
+			job->interval;
 	}
 }
 
@@ -184,7 +196,8 @@ static int run_once(struct job *job, struct results *results)
 	bool lone = job->runs == 1 && job->report.passes == 1;
 	int status = 0;
 
-	for (unsigned int pass = 0; pass < job->report.passes && !job->workload.interrupted; pass++) {
+	for (unsigned int pass = 0;
+	     pass < job->report.passes && !job->workload.interrupted; pass++) {
 		elapsed += run_pass(job, job->passes[pass], totals);
 		status = status ? status : job->workload.status;
 	}
@@ -208,12 +221,15 @@ static void show_progress(const struct job *job, unsigned int run)
 
 static int measure(struct job *job)
 {
-	struct results results = { .title = job->workload.on_cpus ? "CPUs" : "processes" };
+	struct results results = { .title = job->workload.on_cpus ?
+						    "CPUs" :
+						    "processes" };
 	int status = 0;
 
 	if (!job->workload.on_cpus && !job->workload.pid_count)
 		results.title = job->workload.command[0];
-	for (unsigned int run = 0; run < job->runs && !job->workload.interrupted; run++) {
+	for (unsigned int run = 0;
+	     run < job->runs && !job->workload.interrupted; run++) {
 		int result;
 
 		show_progress(job, run);
@@ -229,7 +245,8 @@ static int measure(struct job *job)
 /* In the order ABBA, so that a drift in the machine favours neither. */
 static int compare(struct job *job, char **commands)
 {
-	struct results results[2] = { { .title = commands[0] }, { .title = commands[1] } };
+	struct results results[2] = { { .title = commands[0] },
+				      { .title = commands[1] } };
 	char *shell[] = { "/bin/sh", "-c", NULL, NULL };
 	int status = 0;
 
@@ -244,7 +261,8 @@ static int compare(struct job *job, char **commands)
 	show_progress(job, job->runs);
 	job->workload.command = NULL;
 	if (status && !job->workload.interrupted)
-		note("\"%s\" exited with %d, so there is nothing to compare", shell[2], status);
+		note("\"%s\" exited with %d, so there is nothing to compare",
+		     shell[2], status);
 	else if (results[0].elapsed.runs > 1 && results[1].elapsed.runs > 1)
 		print_comparison(&job->report, &results[0], &results[1]);
 	return status;
@@ -253,24 +271,34 @@ static int compare(struct job *job, char **commands)
 static const char *parse_options(struct job *job, int argc, char **argv)
 {
 	static const struct option names[] = {
-		{ "all-cpus", no_argument, NULL, 'a' },	    { "compare", no_argument, NULL, 'K' },
-		{ "cpu", required_argument, NULL, 'C' },    { "event", required_argument, NULL, 'e' },
-		{ "json", no_argument, NULL, 'j' },	    { "output", required_argument, NULL, 'o' },
-		{ "pid", required_argument, NULL, 'p' },    { "repeat", required_argument, NULL, 'r' },
-		{ "rerun", no_argument, NULL, 'R' },	    { NULL }
+		{ "all-cpus", no_argument, NULL, 'a' },
+		{ "compare", no_argument, NULL, 'K' },
+		{ "cpu", required_argument, NULL, 'C' },
+		{ "event", required_argument, NULL, 'e' },
+		{ "json", no_argument, NULL, 'j' },
+		{ "output", required_argument, NULL, 'o' },
+		{ "pid", required_argument, NULL, 'p' },
+		{ "repeat", required_argument, NULL, 'r' },
+		{ "rerun", no_argument, NULL, 'R' },
+		{ NULL }
 	};
 	const char *path = NULL;
 	int option;
 
-	while ((option = next_option(argc, argv, "+aC:e:I:jo:p:r:x:", names)) != -1) {
+	while ((option = next_option(argc, argv, "+aC:e:I:jo:p:r:x:", names)) !=
+	       -1) {
 		if (option == 'e')
-			must_parse(pctr_events_parse(&job->events, optarg, NULL));
+			must_parse(
+				pctr_events_parse(&job->events, optarg, NULL));
 		else if (option == 'I')
-			job->interval = number_option("-I", optarg, 1, 86400000) * NS_PER_MS;
+			job->interval =
+				number_option("-I", optarg, 1, 86400000) *
+				NS_PER_MS;
 		else if (option == 'r')
 			job->runs = number_option("-r", optarg, 1, MAX_RUNS);
 		else if (option == 'x')
-			job->report.separator = strcmp(optarg, "\\t") != 0 ? optarg : "\t";
+			job->report.separator =
+				strcmp(optarg, "\\t") != 0 ? optarg : "\t";
 		else if (option == 'o')
 			path = optarg;
 		else
@@ -288,14 +316,20 @@ static const char *parse_options(struct job *job, int argc, char **argv)
 static void check_options(struct job *job, int operands)
 {
 	if (job->compare && (operands != 2 || job->runs < 2))
-		die_usage("--compare takes two commands, each in quotes, and at least two runs");
-	if ((job->runs > 1 || job->rerun) && (!job->workload.command || job->interval))
-		die_usage("-r, --rerun and --compare need a command, and do not go with -I");
-	if (job->report.separator && (job->report.json || !*job->report.separator))
+		die_usage(
+			"--compare takes two commands, each in quotes, and at least two runs");
+	if ((job->runs > 1 || job->rerun) &&
+	    (!job->workload.command || job->interval))
+		die_usage(
+			"-r, --rerun and --compare need a command, and do not go with -I");
+	if (job->report.separator &&
+	    (job->report.json || !*job->report.separator))
 		die_usage("-x needs a separator, and does not go with --json");
 	for (unsigned int i = 0; i < pctr_events_count(job->events); i++)
-		if (pctr_events_get(job->events, i) && pctr_events_get(job->events, i)->period)
-			die_usage("stat only counts; \"pctr record\" takes a period");
+		if (pctr_events_get(job->events, i) &&
+		    pctr_events_get(job->events, i)->period)
+			die_usage(
+				"stat only counts; \"pctr record\" takes a period");
 }
 
 static int stat_main(int argc, char **argv)

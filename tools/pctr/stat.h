@@ -29,7 +29,8 @@ struct report {
 
 void series_add(struct series *series, uint64_t value);
 /* @time is since the start, for an interval, or 0 for the whole. */
-void print_results(const struct report *report, const struct results *results, uint64_t time);
+void print_results(const struct report *report, const struct results *results,
+		   uint64_t time);
 void print_comparison(const struct report *report, const struct results *a,
 		      const struct results *b);
 

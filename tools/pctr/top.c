@@ -20,12 +20,14 @@ struct top {
 	uint64_t (*before)[PCTR_MAX_EVENTS];
 	struct machine *machine;
 	struct profile profile;
-	GByteArray *waiting; /* samples whose mappings may not have been read yet */
+	GByteArray *
+		waiting; /* samples whose mappings may not have been read yet */
 	uint64_t lost, interval, frames, since;
 	bool curses;
 };
 
-static const struct recipe recipe = { .columns = 1 << PROCESS | 1 << OBJECT | 1 << SYMBOL };
+static const struct recipe recipe = { .columns = 1 << PROCESS | 1 << OBJECT |
+						 1 << SYMBOL };
 
 static int keep_record(const struct pctr_record *record, void *context)
 {
@@ -34,7 +36,8 @@ static int keep_record(const struct pctr_record *record, void *context)
 	if (record->type == PCTR_RECORD_LOST)
 		top->lost += ((const struct pctr_lost *)record)->count;
 	if (record->type == PCTR_RECORD_SAMPLE)
-		g_byte_array_append(top->waiting, (const guint8 *)record, sizeof(struct pctr_sample));
+		g_byte_array_append(top->waiting, (const guint8 *)record,
+				    sizeof(struct pctr_sample));
 	return 0;
 }
 
@@ -43,13 +46,20 @@ static void drain(struct top *top)
 	capture_drain_samples(&top->capture, keep_record, top);
 	capture_drain_mappings(&top->capture, machine_add, top->machine);
 	machine_settle(top->machine);
-	for (size_t at = 0; at < top->waiting->len; at += sizeof(struct pctr_sample)) {
-		const struct pctr_sample *from = (const struct pctr_sample *)(top->waiting->data + at);
+	for (size_t at = 0; at < top->waiting->len;
+	     at += sizeof(struct pctr_sample)) {
+		const struct pctr_sample *from =
+			(const struct pctr_sample *)(top->waiting->data + at);
 
-		profile_add(&top->profile, &(struct sample){ .pid = from->pid, .tid = from->tid, .cpu = from->header.cpu,
-							     .in_kernel = from->header.mode == PCTR_MODE_OS,
-							     .ip = from->ip, .time = from->header.time,
-							     .period = from->period });
+		profile_add(&top->profile,
+			    &(struct sample){ .pid = from->pid,
+					      .tid = from->tid,
+					      .cpu = from->header.cpu,
+					      .in_kernel = from->header.mode ==
+							   PCTR_MODE_OS,
+					      .ip = from->ip,
+					      .time = from->header.time,
+					      .period = from->period });
 	}
 	g_byte_array_set_size(top->waiting, 0);
 }
@@ -57,14 +67,18 @@ static void drain(struct top *top)
 /* Takes as many of the usual events as fit beside the one that samples. */
 static void open_counters(struct top *top)
 {
-	static const char *const usual[] = { "instructions,cycles,branch-misses,cache-misses",
-					     "instructions,cycles,branch-misses", "instructions,cycles", "instructions" };
+	static const char *const usual[] = {
+		"instructions,cycles,branch-misses,cache-misses",
+		"instructions,cycles,branch-misses", "instructions,cycles",
+		"instructions"
+	};
 	struct pctr_target target = workload_target(&top->capture.workload, 0);
 
 	for (size_t i = 0; i < ARRAY_SIZE(usual) && !top->counters; i++) {
 		struct pctr_events *events = NULL;
 
-		if (!pctr_events_parse(&events, usual[i], NULL) && !pctr_open_on(&top->counters, events, &target) &&
+		if (!pctr_events_parse(&events, usual[i], NULL) &&
+		    !pctr_open_on(&top->counters, events, &target) &&
 		    pctr_start(top->counters)) {
 			pctr_close(top->counters);
 			top->counters = NULL;
@@ -72,7 +86,9 @@ static void open_counters(struct top *top)
 		pctr_events_free(events);
 	}
 	top->no_counters = g_strdup(pctr_error());
-	top->cpu_count = top->capture.workload.on_cpus ? must(pctr_cpus(target.cpus, top->cpus)) : 1;
+	top->cpu_count = top->capture.workload.on_cpus ?
+				 must(pctr_cpus(target.cpus, top->cpus)) :
+				 1;
 	top->before = allocate(top->cpu_count, sizeof(*top->before));
 }
 
@@ -86,29 +102,38 @@ static char *rates_of(struct top *top, int index, double seconds)
 		g_string_printf(line, "%-5u", top->cpus[index]);
 	else
 		g_string_printf(line, "%-5s", "all");
-	if (on_cpus ? pctr_cpu_totals(top->counters, top->cpus[index], totals) : pctr_totals(top->counters, totals)) {
+	if (on_cpus ? pctr_cpu_totals(top->counters, top->cpus[index], totals) :
+		      pctr_totals(top->counters, totals)) {
 		g_string_append(line, pctr_error());
 		return g_string_free(line, false);
 	}
 	for (unsigned int i = 0; i < pctr_count(top->counters); i++)
-		g_string_append_printf(line, " %16s", grouped((uint64_t)((double)(totals[i] - before[i]) / seconds)));
+		g_string_append_printf(
+			line, " %16s",
+			grouped((uint64_t)((double)(totals[i] - before[i]) /
+					   seconds)));
 	if (pctr_count(top->counters) > 1 && totals[1] > before[1])
-		g_string_append_printf(line, " %5.2f", (double)(totals[0] - before[0]) / (double)(totals[1] - before[1]));
+		g_string_append_printf(line, " %5.2f",
+				       (double)(totals[0] - before[0]) /
+					       (double)(totals[1] - before[1]));
 	memcpy(before, totals, sizeof(totals));
 	return g_string_free(line, false);
 }
 
-static void add_rates(struct top *top, GPtrArray *lines, double seconds, int room)
+static void add_rates(struct top *top, GPtrArray *lines, double seconds,
+		      int room)
 {
 	GString *heading;
 
 	if (!top->counters) {
-		g_ptr_array_add(lines, g_strdup_printf("No rates: %s", top->no_counters));
+		g_ptr_array_add(lines, g_strdup_printf("No rates: %s",
+						       top->no_counters));
 		return;
 	}
 	heading = g_string_new("CPU  ");
 	for (unsigned int i = 0; i < pctr_count(top->counters); i++)
-		g_string_append_printf(heading, " %14s/s", pctr_name(top->counters, i));
+		g_string_append_printf(heading, " %14s/s",
+				       pctr_name(top->counters, i));
 	g_string_append(heading, pctr_count(top->counters) > 1 ? "   IPC" : "");
 	g_ptr_array_add(lines, g_string_free(heading, false));
 
@@ -121,7 +146,9 @@ static void add_rates(struct top *top, GPtrArray *lines, double seconds, int roo
 			g_free(line);
 	}
 	if (top->cpu_count > room)
-		g_ptr_array_add(lines, g_strdup_printf("and %d more CPUs; -C chooses", top->cpu_count - room));
+		g_ptr_array_add(lines,
+				g_strdup_printf("and %d more CPUs; -C chooses",
+						top->cpu_count - room));
 }
 
 static void show(struct top *top)
@@ -130,20 +157,32 @@ static void show(struct top *top)
 	g_autoptr(GPtrArray) rows = profile_rows(&top->profile, false);
 	uint64_t now = now_ns();
 
-	g_ptr_array_add(lines, g_strdup_printf("pctr top: %s samples of %s, %s lost (%s driver)%s",
-					       grouped(top->profile.samples), pctr_name(top->capture.sets[0], 0),
-					       grouped(top->lost), pctr_driver(top->capture.sets[0]),
-					       top->curses ? "; q quits" : ""));
+	g_ptr_array_add(
+		lines,
+		g_strdup_printf(
+			"pctr top: %s samples of %s, %s lost (%s driver)%s",
+			grouped(top->profile.samples),
+			pctr_name(top->capture.sets[0], 0), grouped(top->lost),
+			pctr_driver(top->capture.sets[0]),
+			top->curses ? "; q quits" : ""));
 	g_ptr_array_add(lines, g_strdup(""));
-	add_rates(top, lines, (double)(now - top->since) / NS_PER_SEC, top->curses ? MAX(LINES / 2 - 4, 1) : INT_MAX);
+	add_rates(top, lines, (double)(now - top->since) / NS_PER_SEC,
+		  top->curses ? MAX(LINES / 2 - 4, 1) : INT_MAX);
 	top->since = now;
 	g_ptr_array_add(lines, g_strdup(""));
-	g_ptr_array_add(lines, g_strdup_printf("%7s  %-16s %-20s %s", "share", "process", "object", "symbol"));
-	for (unsigned int i = 0; i < MIN(rows->len, top->curses ? (unsigned int)LINES : PLAIN_ROWS); i++) {
+	g_ptr_array_add(lines, g_strdup_printf("%7s  %-16s %-20s %s", "share",
+					       "process", "object", "symbol"));
+	for (unsigned int i = 0;
+	     i < MIN(rows->len, top->curses ? (unsigned int)LINES : PLAIN_ROWS);
+	     i++) {
 		const struct row *row = rows->pdata[i];
 
-		g_ptr_array_add(lines, g_strdup_printf("%6.2f%%  %-16s %-20s %s", percent(row->self, top->profile.events),
-						       row->key.process, row->key.object, row->key.symbol));
+		g_ptr_array_add(
+			lines,
+			g_strdup_printf("%6.2f%%  %-16s %-20s %s",
+					percent(row->self, top->profile.events),
+					row->key.process, row->key.object,
+					row->key.symbol));
 	}
 
 	if (top->curses)
@@ -155,7 +194,10 @@ static void show(struct top *top)
 			puts(line);
 			continue;
 		}
-		attrset(!i || g_str_has_prefix(line, "CPU") || g_str_has_prefix(line, "  share") ? A_BOLD : A_NORMAL);
+		attrset(!i || g_str_has_prefix(line, "CPU") ||
+					g_str_has_prefix(line, "  share") ?
+				A_BOLD :
+				A_NORMAL);
 		/* Unlike adding, inserting stops at the edge of the screen. */
 		mvinsstr(i, 0, line);
 	}
@@ -218,9 +260,12 @@ static int top_main(int argc, char **argv)
 	int option;
 
 	top.interval = NS_PER_SEC;
-	while ((option = next_option(argc, argv, "aC:c:e:F:I:n:p:", names)) != -1) {
+	while ((option = next_option(argc, argv, "aC:c:e:F:I:n:p:", names)) !=
+	       -1) {
 		if (option == 'I')
-			top.interval = number_option("-I", optarg, 10, 86400000) * NS_PER_MS;
+			top.interval =
+				number_option("-I", optarg, 10, 86400000) *
+				NS_PER_MS;
 		else if (option == 'n')
 			top.frames = number_option("-n", optarg, 1, UINT32_MAX);
 		else
@@ -229,7 +274,8 @@ static int top_main(int argc, char **argv)
 	no_more_operands(argc, argv);
 	workload->on_cpus |= !workload->pid_count;
 	workload_operands(workload, argc, argv);
-	if (pctr_events_count(top.capture.events) > 1 || workload->pid_count > 1)
+	if (pctr_events_count(top.capture.events) > 1 ||
+	    workload->pid_count > 1)
 		die_usage("top samples one event, of CPUs or of one process");
 
 	capture_open(&top.capture);
@@ -241,7 +287,8 @@ static int top_main(int argc, char **argv)
 		enter_curses();
 	capture_run(&top.capture, true);
 	top.since = now_ns();
-	for (uint64_t frame = 0; run_frame(&top, frame) && frame + 1 != top.frames; frame++)
+	for (uint64_t frame = 0;
+	     run_frame(&top, frame) && frame + 1 != top.frames; frame++)
 		;
 	return 0;
 }

@@ -43,7 +43,8 @@ void workload_operands(struct workload *workload, int argc, char **argv)
 	if (workload->on_cpus && workload->pid_count)
 		die_usage("-p does not go with -a or -C");
 	if (!workload->command && !workload->on_cpus && !workload->pid_count)
-		die_usage("%s needs a command to run, or -p, -a or -C", argv[0]);
+		die_usage("%s needs a command to run, or -p, -a or -C",
+			  argv[0]);
 }
 
 unsigned int workload_sets(const struct workload *workload)
@@ -52,9 +53,11 @@ unsigned int workload_sets(const struct workload *workload)
 }
 
 /* For a command, the set is on this process, which never reaches an exec. */
-struct pctr_target workload_target(const struct workload *workload, unsigned int set)
+struct pctr_target workload_target(const struct workload *workload,
+				   unsigned int set)
 {
-	struct pctr_target target = { .size = sizeof(target), .cpus = workload->cpus };
+	struct pctr_target target = { .size = sizeof(target),
+				      .cpus = workload->cpus };
 
 	if (workload->on_cpus) {
 		target.pid = PCTR_ON_CPUS;
@@ -79,13 +82,18 @@ static void take_signals(struct workload *workload)
 	/* If it is ignored, children vanish with their status. */
 	signal(SIGCHLD, SIG_DFL);
 	sigprocmask(SIG_BLOCK, &signals, &workload->old_mask);
-	workload->waits[0] = (struct pollfd){ signalfd(-1, &signals, SFD_CLOEXEC), POLLIN, 0 };
+	workload->waits[0] =
+		(struct pollfd){ signalfd(-1, &signals, SFD_CLOEXEC), POLLIN,
+				 0 };
 	if (workload->waits[0].fd < 0)
 		die("signalfd: %s", strerror(errno));
 	for (unsigned int i = 0; i < workload->pid_count; i++) {
-		workload->waits[1 + i] = (struct pollfd){ pidfd_open(workload->pids[i], 0), POLLIN, 0 };
+		workload->waits[1 + i] =
+			(struct pollfd){ pidfd_open(workload->pids[i], 0),
+					 POLLIN, 0 };
 		if (workload->waits[1 + i].fd < 0 && errno != ESRCH)
-			die("%d is a thread; -p takes a process", workload->pids[i]);
+			die("%d is a thread; -p takes a process",
+			    workload->pids[i]);
 	}
 	workload->has_signals = true;
 }
@@ -103,10 +111,11 @@ void workload_start(struct workload *workload)
 	posix_spawnattr_init(&attributes);
 	posix_spawnattr_setsigmask(&attributes, &workload->old_mask);
 	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
-	error = posix_spawnp(&workload->child, workload->command[0], NULL, &attributes,
-			     workload->command, environ);
+	error = posix_spawnp(&workload->child, workload->command[0], NULL,
+			     &attributes, workload->command, environ);
 	if (error)
-		die("cannot run \"%s\": %s", workload->command[0], strerror(error));
+		die("cannot run \"%s\": %s", workload->command[0],
+		    strerror(error));
 }
 
 /* Returns whether the workload goes on. */
@@ -123,13 +132,15 @@ static bool take_signal(struct workload *workload)
 			kill(workload->child, (int)info.ssi_signo);
 		if (workload->child && !workload->interrupted)
 			return workload->interrupted = true;
-		workload->status = workload->child ? 128 + (int)info.ssi_signo : 0;
+		workload->status = workload->child ? 128 + (int)info.ssi_signo :
+						     0;
 		workload->interrupted = true;
 		return false;
 	}
 	if (!workload->child || waitpid(workload->child, &status, WNOHANG) <= 0)
 		return true;
-	workload->status = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+	workload->status = WIFEXITED(status) ? WEXITSTATUS(status) :
+					       128 + WTERMSIG(status);
 	workload->child = 0;
 	return false;
 }
@@ -142,12 +153,15 @@ static bool any_process_lives(const struct workload *workload)
 	return false;
 }
 
-bool workload_wait(struct workload *workload, const int *fds, unsigned int count, uint64_t deadline)
+bool workload_wait(struct workload *workload, const int *fds,
+		   unsigned int count, uint64_t deadline)
 {
 	unsigned int own = 1 + workload->pid_count;
 	bool watches_pids = workload->pid_count && !workload->command;
-	uint64_t now = deadline ? now_ns() : 0, left = deadline > now ? deadline - now : 0;
-	struct timespec timeout = { (time_t)(left / NS_PER_SEC), (long)(left % NS_PER_SEC) };
+	uint64_t now = deadline ? now_ns() : 0,
+		 left = deadline > now ? deadline - now : 0;
+	struct timespec timeout = { (time_t)(left / NS_PER_SEC),
+				    (long)(left % NS_PER_SEC) };
 	struct pollfd all[own + count];
 
 	if (watches_pids && !any_process_lives(workload))

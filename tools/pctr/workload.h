@@ -32,14 +32,15 @@ void workload_operands(struct workload *workload, int argc, char **argv);
 
 /* A workload needs one set for each process, or else just one. */
 unsigned int workload_sets(const struct workload *workload);
-struct pctr_target workload_target(const struct workload *workload, unsigned int set);
+struct pctr_target workload_target(const struct workload *workload,
+				   unsigned int set);
 
 void workload_start(struct workload *workload);
 /*
  * Waits until the workload ends, one of @fds is readable, or @deadline comes
  * (0 for none). Returns whether the workload goes on.
  */
-bool workload_wait(struct workload *workload, const int *fds, unsigned int count,
-		   uint64_t deadline);
+bool workload_wait(struct workload *workload, const int *fds,
+		   unsigned int count, uint64_t deadline);
 
 #endif

@@ -32,8 +32,11 @@ static enum access counter_msr(struct pmu *pmu, int index, bool is_select,
 	if (!(pmu->chip->general >> index & 1))
 		return REFUSED;
 	if (is_select)
-		return pmu_register(&counter->select, pmu->chip->family < 0x10 ? (uint32_t)SELECT_VALID : SELECT_VALID, write,
-				    value);
+		return pmu_register(&counter->select,
+				    pmu->chip->family < 0x10 ?
+					    (uint32_t)SELECT_VALID :
+					    SELECT_VALID,
+				    write, value);
 	return pmu_register(counter->value, pmu_width_mask(pmu), write, value);
 }
 
@@ -96,7 +99,8 @@ static struct rate amd_rate(const struct pmu *pmu, int index)
 	case EVENT_FLOPS:
 		/* 20 an instruction, of which a lone counter can add only 15. */
 		if (pmu->chip->quirks & MERGE_EVENT)
-			return (struct rate){ (counter->merged ? 20 : 15) * 256 };
+			return (struct rate){ (counter->merged ? 20 : 15) *
+					      256 };
 		break;
 	}
 	return pmu_other_rate(pmu, event, counter->select >> 8 & 0xff);

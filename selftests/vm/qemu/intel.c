@@ -280,7 +280,8 @@ static void intel_decode(struct pmu *pmu)
 		struct rate rate = general_rate(pmu, select);
 
 		if (i >= PMU_FIXED) {
-			uint64_t bits = pmu->fixed_control >> 4 * (i - PMU_FIXED);
+			uint64_t bits = pmu->fixed_control >>
+					4 * (i - PMU_FIXED);
 
 			select = SELECT_EN | (bits & 1 ? SELECT_OS : 0) |
 				 (bits & 2 ? SELECT_USR : 0) |

@@ -28,7 +28,15 @@ static const uint16_t wiring[4][8] = {
 	{ 0x3ba, 0x3ca, 0x3bc, 0x3be, 0x3b8, 0x3cc, 0x3e0 }, /* IQ */
 };
 
-enum { FSB = 0x3a2, BSU = 0x3a0, FIRM = 0x3a4, ITLB = 0x3b6, TBPU = 0x3c2, CRU0 = 0x3b8, CRU2 = 0x3cc };
+enum {
+	FSB = 0x3a2,
+	BSU = 0x3a0,
+	FIRM = 0x3a4,
+	ITLB = 0x3b6,
+	TBPU = 0x3c2,
+	CRU0 = 0x3b8,
+	CRU2 = 0x3cc
+};
 
 static bool is_threaded(const struct pmu *pmu)
 {
@@ -58,31 +66,37 @@ static void netburst_reset(struct pmu *pmu)
 }
 
 /* Erratum N15 loses a write to a running counter, unless one came just before. */
-static enum access counter_msr(struct pmu *pmu, int i, bool write, uint64_t *value)
+static enum access counter_msr(struct pmu *pmu, int i, bool write,
+			       uint64_t *value)
 {
 	uint64_t now = pmu->env->pmu.tally[PMU_KERNEL].instructions;
 	struct core *core = core_of(pmu);
-	bool lost = write && (core->cccr[i] & CCCR_ENABLE) && now - core->written_at[i] > 150;
+	bool lost = write && (core->cccr[i] & CCCR_ENABLE) &&
+		    now - core->written_at[i] > 150;
 
 	if (write)
 		core->written_at[i] = now;
-	return pmu_register(lost ? &(uint64_t){ 0 } : &core->value[i], pmu_width_mask(pmu), write, value);
+	return pmu_register(lost ? &(uint64_t){ 0 } : &core->value[i],
+			    pmu_width_mask(pmu), write, value);
 }
 
 /* The overflow flag is this model's status bit. */
 static enum access cccr_msr(struct pmu *pmu, int i, bool write, uint64_t *value)
 {
-	uint64_t cccr = core_of(pmu)->cccr[i] | (pmu->global_status >> i & 1 ? CCCR_OVERFLOW : 0);
+	uint64_t cccr = core_of(pmu)->cccr[i] |
+			(pmu->global_status >> i & 1 ? CCCR_OVERFLOW : 0);
 	enum access result = pmu_register(&cccr, CCCR_VALID, write, value);
 
 	if (write) {
 		core_of(pmu)->cccr[i] = cccr & ~CCCR_OVERFLOW;
-		pmu->global_status = deposit64(pmu->global_status, i, 1, !!(cccr & CCCR_OVERFLOW));
+		pmu->global_status = deposit64(pmu->global_status, i, 1,
+					       !!(cccr & CCCR_OVERFLOW));
 	}
 	return result;
 }
 
-static enum access netburst_msr(struct pmu *pmu, uint32_t msr, bool write, uint64_t *value)
+static enum access netburst_msr(struct pmu *pmu, uint32_t msr, bool write,
+				uint64_t *value)
 {
 	struct core *core = core_of(pmu);
 
@@ -90,16 +104,19 @@ static enum access netburst_msr(struct pmu *pmu, uint32_t msr, bool write, uint6
 	case 0x1a0: /* IA32_MISC_ENABLE: there are counters, but no BTS or PEBS */
 		if (write)
 			return NOT_PMU;
-		*value = pmu->env->msr_ia32_misc_enable | BIT(7) | BIT(11) | BIT(12);
+		*value = pmu->env->msr_ia32_misc_enable | BIT(7) | BIT(11) |
+			 BIT(12);
 		return DONE;
 	case 0x300 ... 0x311:
 		return counter_msr(pmu, msr - 0x300, write, value);
 	case 0x360 ... 0x371:
 		return cccr_msr(pmu, msr - 0x360, write, value);
 	case FIRST_ESCR ... LAST_ESCR:
-		return pmu_register(&core->escr[msr - FIRST_ESCR], 0x7fffffff, write, value);
+		return pmu_register(&core->escr[msr - FIRST_ESCR], 0x7fffffff,
+				    write, value);
 	case 0x3f1:
-		return pmu_register(&core->pebs_enable, 0x0701ffff, write, value);
+		return pmu_register(&core->pebs_enable, 0x0701ffff, write,
+				    value);
 	case 0x3f2:
 		return pmu_register(&core->matrix_vertical, 0x13, write, value);
 	case 0xc1 ... 0xc2:
@@ -126,7 +143,8 @@ static struct rate tagged_rate(const struct pmu *pmu, unsigned int mask)
 	return RATE_NOTHING;
 }
 
-static struct rate event_rate(const struct pmu *pmu, unsigned int unit, unsigned int side, uint64_t escr)
+static struct rate event_rate(const struct pmu *pmu, unsigned int unit,
+			      unsigned int side, uint64_t escr)
 {
 	const struct core *core = core_of(pmu);
 	unsigned int event = escr >> 25, mask = escr >> 9 & 0xffff;
@@ -151,7 +169,8 @@ static struct rate event_rate(const struct pmu *pmu, unsigned int unit, unsigned
 	case EVENT(CRU2, 0x09):
 		if (!(core->pebs_enable & PEBS_UOP_TAG))
 			return RATE_NOTHING;
-		return (struct rate){ (core->pebs_enable & 0xffff) % 31 + 8 * core->matrix_vertical };
+		return (struct rate){ (core->pebs_enable & 0xffff) % 31 +
+				      8 * core->matrix_vertical };
 	case EVENT(FSB, 0x1a): /* these three are wired to one side */
 	case EVENT(BSU, 0x06):
 		return side ? pmu_other_rate(pmu, event, 0) : RATE_NOTHING;
@@ -166,9 +185,11 @@ static bool is_counting(const struct pmu *pmu, int i)
 {
 	uint64_t cccr = core_of(pmu)->cccr[i];
 	unsigned int active = cccr >> 16 & 3;
-	bool cascaded = (cccr & CCCR_CASCADE) && i < 16 && (pmu->global_status >> (i ^ 2) & 1);
+	bool cascaded = (cccr & CCCR_CASCADE) && i < 16 &&
+			(pmu->global_status >> (i ^ 2) & 1);
 
-	return i != 1 && ((cccr & CCCR_ENABLE) || cascaded) && (active == 3 || active == 1 + is_threaded(pmu));
+	return i != 1 && ((cccr & CCCR_ENABLE) || cascaded) &&
+	       (active == 3 || active == 1 + is_threaded(pmu));
 }
 
 static void netburst_decode(struct pmu *pmu)
@@ -191,9 +212,11 @@ static void netburst_decode(struct pmu *pmu)
 		select |= escr >> (thread ? 1 : 3) & 1 ? SELECT_OS : 0;
 		select |= cccr >> (26 + thread) & 1 ? SELECT_INT : 0;
 		if (cccr & CCCR_COMPARE)
-			select |= (cccr >> 20 & 0xf) << 24 | (cccr >> 19 & 1 ? SELECT_INV : 0) |
+			select |= (cccr >> 20 & 0xf) << 24 |
+				  (cccr >> 19 & 1 ? SELECT_INV : 0) |
 				  (cccr >> 24 & 1 ? SELECT_EDGE : 0);
-		pmu_program(pmu, i, 0, select, event_rate(pmu, unit, side, escr));
+		pmu_program(pmu, i, 0, select,
+			    event_rate(pmu, unit, side, escr));
 	}
 }
 

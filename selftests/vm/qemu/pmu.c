@@ -137,7 +137,8 @@ static void overflow(struct pmu *pmu, int index)
 		if (*counter[1].value)
 			return;
 	}
-	if (!(pmu->chip->quirks & UNFLAGGED_OVERFLOWS) || pmu->gauge[METER_OVERFLOWS] % 4 != 3)
+	if (!(pmu->chip->quirks & UNFLAGGED_OVERFLOWS) ||
+	    pmu->gauge[METER_OVERFLOWS] % 4 != 3)
 		pmu->global_status |= BIT_ULL(index);
 	if (!counter->interrupts)
 		return;
@@ -166,14 +167,14 @@ static void advance(struct pmu *pmu, bool halting)
 		uint64_t events = 0;
 
 		for (int m = 0; m < PMU_MODES && !fault(FAULT_FROZEN); m++)
-			events +=
-				events_at(&counter->rate[m], &tally[m]) -
-				events_at(&counter->rate[m], &pmu->seen[m]);
+			events += events_at(&counter->rate[m], &tally[m]) -
+				  events_at(&counter->rate[m], &pmu->seen[m]);
 		/* A counter that stands still here may be a sibling's. */
 		if (events && *counter->value + events > pmu_width_mask(pmu))
 			overflow(pmu, i);
 		if (events)
-			*counter->value = (*counter->value + events) & pmu_width_mask(pmu);
+			*counter->value = (*counter->value + events) &
+					  pmu_width_mask(pmu);
 
 		if (pmu->in_flight[i] &&
 		    (halting || pmu->in_flight[i] <= instructions(pmu))) {
@@ -271,9 +272,9 @@ void pmu_rdpmc(CPUX86State *env, uintptr_t retaddr)
 	advance(pmu, false);
 	pmu->gauge[METER_PMU_OPERATIONS]++;
 	counter = &pmu->counter[index];
-	return_value(env, *counter->value | (counter->merged ?
-						    *counter[1].value << 48 :
-						    0));
+	return_value(env,
+		     *counter->value |
+			     (counter->merged ? *counter[1].value << 48 : 0));
 }
 
 void pmu_lvt_written(CPUX86State *env)
@@ -295,12 +296,14 @@ static uint64_t read_gauge(struct pmu *pmu, uint32_t gauge)
 	CPUState *cpu;
 
 	advance(pmu, false);
-	if (gauge == METER_MACHINE_INSTRUCTIONS || gauge == METER_MACHINE_PMU_OPERATIONS) {
+	if (gauge == METER_MACHINE_INSTRUCTIONS ||
+	    gauge == METER_MACHINE_PMU_OPERATIONS) {
 		CPU_FOREACH(cpu) {
 			const struct pmu *other = X86_CPU(cpu)->env.pmu.state;
 
-			sum += gauge == METER_MACHINE_INSTRUCTIONS ? instructions(other) :
-								     other->gauge[METER_PMU_OPERATIONS];
+			sum += gauge == METER_MACHINE_INSTRUCTIONS ?
+				       instructions(other) :
+				       other->gauge[METER_PMU_OPERATIONS];
 		}
 		return sum;
 	}

@@ -15,7 +15,7 @@
 #define PMU_FIXED 32
 #define PMU_COUNTERS 40
 
-#define for_each_counter(i, mask)                  \
+#define for_each_counter(i, mask)              \
 	for (int i = 0; i < PMU_COUNTERS; i++) \
 		if ((mask) >> i & 1)
 
@@ -85,7 +85,8 @@ struct pmu {
 	uint64_t gauge[METER_GAUGES];
 
 	/* A reset or an INIT clears the rest. */
-	struct {} volatile_state;
+	struct {
+	} volatile_state;
 	struct counter counter[PMU_COUNTERS];
 	uint64_t global_control, global_status, fixed_control;
 	uint64_t offcore[2], load_latency, frontend, tsx_force_abort;

@@ -55,13 +55,17 @@ static int open_sets(struct capture *capture)
 	int err = 0;
 
 	give_periods(capture);
-	for (unsigned int i = 0; i < workload_sets(&capture->workload) && !err; i++) {
-		struct pctr_target target = workload_target(&capture->workload, i);
+	for (unsigned int i = 0; i < workload_sets(&capture->workload) && !err;
+	     i++) {
+		struct pctr_target target =
+			workload_target(&capture->workload, i);
 
 		target.ring_kb = capture->ring_kb;
 		err = pctr_open_on(&capture->sets[i], capture->events, &target);
 		if (!err)
-			g_array_append_vals(capture->fds, &(int){ pctr_fd(capture->sets[i]) }, 1);
+			g_array_append_vals(capture->fds,
+					    &(int){ pctr_fd(capture->sets[i]) },
+					    1);
 	}
 	return err;
 }
@@ -73,7 +77,8 @@ static void open_default_event(struct capture *capture)
 
 	err = err ? err : open_sets(capture);
 	if ((err == -EOPNOTSUPP || err == -EIO) && !capture->sets[0]) {
-		note("%s; sampling cpu-clock through the shared driver instead", pctr_error());
+		note("%s; sampling cpu-clock through the shared driver instead",
+		     pctr_error());
 		pctr_events_free(capture->events);
 		capture->events = NULL;
 		must(pctr_events_parse(&capture->events, "cpu-clock", NULL));
@@ -82,9 +87,11 @@ static void open_default_event(struct capture *capture)
 	must(err);
 }
 
-static void open_dummy(struct capture *capture, pid_t task, unsigned int index, int cpu)
+static void open_dummy(struct capture *capture, pid_t task, unsigned int index,
+		       int cpu)
 {
-	struct buffer *buffer = &g_array_index(capture->buffers, struct buffer, index);
+	struct buffer *buffer =
+		&g_array_index(capture->buffers, struct buffer, index);
 	struct perf_event_attr attr = {
 		.type = PERF_TYPE_SOFTWARE,
 		.size = sizeof(attr),
@@ -106,13 +113,17 @@ static void open_dummy(struct capture *capture, pid_t task, unsigned int index, 
 		.watermark = 1,
 		.wakeup_watermark = BUFFER_BYTES / 4,
 	};
-	int fd = (int)syscall(SYS_perf_event_open, &attr, task, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+	int fd = (int)syscall(SYS_perf_event_open, &attr, task, cpu, -1,
+			      PERF_FLAG_FD_CLOEXEC);
 
 	if (fd < 0 && errno == ESRCH)
 		return;
 	if (fd < 0)
-		die("cannot follow mappings through perf: %s%s", strerror(errno),
-		    errno == EACCES ? "; it needs root, or kernel.perf_event_paranoid at 2 or less" : "");
+		die("cannot follow mappings through perf: %s%s",
+		    strerror(errno),
+		    errno == EACCES ?
+			    "; it needs root, or kernel.perf_event_paranoid at 2 or less" :
+			    "");
 	if (buffer->page) {
 		if (ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, buffer->fd))
 			die("cannot share perf's buffer: %s", strerror(errno));
@@ -120,7 +131,8 @@ static void open_dummy(struct capture *capture, pid_t task, unsigned int index, 
 	}
 
 	buffer->fd = fd;
-	buffer->page = mmap(NULL, PAGE_BYTES + BUFFER_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	buffer->page = mmap(NULL, PAGE_BYTES + BUFFER_BYTES,
+			    PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
 	if (buffer->page == MAP_FAILED)
 		die("cannot map perf's buffer: %s", strerror(errno));
 	g_array_append_val(capture->fds, fd);
@@ -152,10 +164,12 @@ static void open_dummies(struct capture *capture)
 	files.rlim_cur = files.rlim_max;
 	setrlimit(RLIMIT_NOFILE, &files);
 	for (unsigned int i = 0; i < workload->pid_count; i++) {
-		g_autofree char *path = g_strdup_printf("/proc/%d/task", workload->pids[i]);
+		g_autofree char *path =
+			g_strdup_printf("/proc/%d/task", workload->pids[i]);
 		g_autoptr(GDir) threads = g_dir_open(path, 0, NULL);
 
-		for (const char *name; threads && (name = g_dir_read_name(threads));)
+		for (const char *name;
+		     threads && (name = g_dir_read_name(threads));)
 			open_dummies_on(capture, (pid_t)strtol(name, NULL, 10));
 	}
 }
@@ -182,27 +196,33 @@ bool capture_wait(struct capture *capture, uint64_t deadline)
 	int *fds = (int *)capture->fds->data;
 
 	/* A dummy whose task has gone is always ready; the others still use its buffer. */
-	for (unsigned int i = 0; capture->workload.pid_count && i < capture->fds->len; i++) {
+	for (unsigned int i = 0;
+	     capture->workload.pid_count && i < capture->fds->len; i++) {
 		struct pollfd check = { fds[i], 0, 0 };
 
 		if (poll(&check, 1, 0) > 0 && (check.revents & POLLHUP))
 			fds[i] = -1;
 	}
-	return workload_wait(&capture->workload, fds, capture->fds->len, deadline);
+	return workload_wait(&capture->workload, fds, capture->fds->len,
+			     deadline);
 }
 
-static void drain_buffer(struct capture *capture, struct perf_event_mmap_page *page,
-			 record_sink *sink, void *context)
+static void drain_buffer(struct capture *capture,
+			 struct perf_event_mmap_page *page, record_sink *sink,
+			 void *context)
 {
 	static uint64_t copy[(UINT16_MAX + 1) / sizeof(uint64_t)];
 	const char *data = (const char *)page + PAGE_BYTES;
-	uint64_t head = __atomic_load_n(&page->data_head, __ATOMIC_ACQUIRE), tail = page->data_tail;
+	uint64_t head = __atomic_load_n(&page->data_head, __ATOMIC_ACQUIRE),
+		 tail = page->data_tail;
 
 	while (tail != head) {
 		size_t at = tail % BUFFER_BYTES;
-		size_t size = ((const struct perf_event_header *)(data + at))->size;
+		size_t size =
+			((const struct perf_event_header *)(data + at))->size;
 		size_t first = MIN(size, BUFFER_BYTES - at);
-		struct sample_id *id = (struct sample_id *)((char *)copy + size) - 1;
+		struct sample_id *id =
+			(struct sample_id *)((char *)copy + size) - 1;
 		struct lost_record *record = (struct lost_record *)copy;
 
 		memcpy(copy, data + at, first);
@@ -218,17 +238,20 @@ static void drain_buffer(struct capture *capture, struct perf_event_mmap_page *p
 	__atomic_store_n(&page->data_tail, tail, __ATOMIC_RELEASE);
 }
 
-void capture_drain_mappings(struct capture *capture, record_sink *sink, void *context)
+void capture_drain_mappings(struct capture *capture, record_sink *sink,
+			    void *context)
 {
 	for (unsigned int i = 0; i < capture->buffers->len; i++) {
-		struct perf_event_mmap_page *page = g_array_index(capture->buffers, struct buffer, i).page;
+		struct perf_event_mmap_page *page =
+			g_array_index(capture->buffers, struct buffer, i).page;
 
 		if (page)
 			drain_buffer(capture, page, sink, context);
 	}
 }
 
-void capture_drain_samples(struct capture *capture, int (*visit)(const struct pctr_record *, void *),
+void capture_drain_samples(struct capture *capture,
+			   int (*visit)(const struct pctr_record *, void *),
 			   void *context)
 {
 	for (unsigned int i = 0; i < workload_sets(&capture->workload); i++)

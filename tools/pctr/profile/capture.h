@@ -29,11 +29,14 @@ void capture_open(struct capture *capture);
 void capture_run(struct capture *capture, bool running);
 /* As workload_wait(), and also until there is something to drain. */
 bool capture_wait(struct capture *capture, uint64_t deadline);
-void capture_drain_mappings(struct capture *capture, record_sink *sink, void *context);
+void capture_drain_mappings(struct capture *capture, record_sink *sink,
+			    void *context);
 void capture_drain_samples(struct capture *capture,
-			   int (*visit)(const struct pctr_record *, void *), void *context);
+			   int (*visit)(const struct pctr_record *, void *),
+			   void *context);
 
 /* synthesize.c: records for what was there before the capture began. */
-void synthesize(const struct capture *capture, record_sink *sink, void *context);
+void synthesize(const struct capture *capture, record_sink *sink,
+		void *context);
 
 #endif

@@ -29,13 +29,16 @@ static bool is_drawn(const struct canvas *canvas, const struct node *node)
 	return (double)node->total >= canvas->whole * LEAST_SHARE;
 }
 
-static unsigned int height_of(const struct canvas *canvas, const struct node *node)
+static unsigned int height_of(const struct canvas *canvas,
+			      const struct node *node)
 {
 	unsigned int most = 0;
 
-	for (unsigned int i = 0; node->children && i < node->children->len; i++) {
+	for (unsigned int i = 0; node->children && i < node->children->len;
+	     i++) {
 		const struct node *child = node->children->pdata[i];
-		unsigned int height = is_drawn(canvas, child) ? height_of(canvas, child) : 0;
+		unsigned int height =
+			is_drawn(canvas, child) ? height_of(canvas, child) : 0;
 
 		most = MAX(most, height);
 	}
@@ -50,24 +53,30 @@ static char *label_for(const char *name, double width)
 		return g_strdup("");
 	if (g_utf8_strlen(name, -1) <= room)
 		return g_strdup(name);
-	return g_strdup_printf("%.*s..", (int)(g_utf8_offset_to_pointer(name, room - 2) - name), name);
+	return g_strdup_printf(
+		"%.*s..",
+		(int)(g_utf8_offset_to_pointer(name, room - 2) - name), name);
 }
 
 /* Warm for user code, cool for the kernel, and the same for the same name. */
-static void colour_of(const struct node *node, unsigned int depth, char *colour, size_t size)
+static void colour_of(const struct node *node, unsigned int depth, char *colour,
+		      size_t size)
 {
 	unsigned int hash = g_str_hash(node->name) * 2654435761U >> 16;
 
 	if (depth < 2)
 		snprintf(colour, size, "hsl(0,0%%,%u%%)", 84 - 6 * depth);
 	else
-		snprintf(colour, size, "hsl(%u,%u%%,%u%%)", (node->in_kernel ? 185 : 14) + hash % 36,
+		snprintf(colour, size, "hsl(%u,%u%%,%u%%)",
+			 (node->in_kernel ? 185 : 14) + hash % 36,
 			 node->in_kernel ? 55 : 85, 62 + hash / 36 % 12);
 }
 
-static void draw(const struct canvas *canvas, const struct node *node, uint64_t before, unsigned int depth)
+static void draw(const struct canvas *canvas, const struct node *node,
+		 uint64_t before, unsigned int depth)
 {
-	double start = (double)before / canvas->whole, share = (double)node->total / canvas->whole;
+	double start = (double)before / canvas->whole,
+	       share = (double)node->total / canvas->whole;
 	double x = MARGIN + start * WIDTH;
 	unsigned int y = TOP + (canvas->depth - 1 - depth) * ROW;
 	g_autofree char *label = label_for(node->name, share * WIDTH);
@@ -79,12 +88,13 @@ static void draw(const struct canvas *canvas, const struct node *node, uint64_t 
 		"<title>%s: %.2f%%</title>"
 		"<rect x=\"%.2f\" y=\"%u\" width=\"%.2f\" height=\"%d\" rx=\"2\" fill=\"%s\"/>"
 		"<text x=\"%.2f\" y=\"%u\">%s</text></g>\n",
-		node->name, start, share, depth, node->name, 100 * share, x, y, share * WIDTH, ROW - 1, colour, x + 3,
-		y + ROW - 5, label);
+		node->name, start, share, depth, node->name, 100 * share, x, y,
+		share * WIDTH, ROW - 1, colour, x + 3, y + ROW - 5, label);
 	fputs(markup, canvas->out);
 	g_free(markup);
 
-	for (unsigned int i = 0; node->children && i < node->children->len; i++) {
+	for (unsigned int i = 0; node->children && i < node->children->len;
+	     i++) {
 		const struct node *child = node->children->pdata[i];
 
 		if (is_drawn(canvas, child))
@@ -112,8 +122,10 @@ void write_flamegraph(FILE *out, const struct node *root, const char *title)
 		"<text id=\"search\" x=\"%d\" y=\"24\" text-anchor=\"end\">Search</text>\n"
 		"<text id=\"details\" x=\"%d\" y=\"%d\"></text>\n"
 		"<text id=\"matched\" x=\"%d\" y=\"%d\" text-anchor=\"end\"></text>\n",
-		width, height, width, height, width / 2, heading, MARGIN, width - MARGIN, MARGIN, height - 10,
-		width - MARGIN, height - 10);
+		width, height, width, height, width / 2, heading, MARGIN,
+		width - MARGIN, MARGIN, height - 10, width - MARGIN,
+		height - 10);
 	draw(&canvas, root, 0, 0);
-	fprintf(out, "<script><![CDATA[\n%s]]></script>\n</svg>\n", flamegraph_script);
+	fprintf(out, "<script><![CDATA[\n%s]]></script>\n</svg>\n",
+		flamegraph_script);
 }

@@ -60,22 +60,29 @@ static guint hash_frame(gconstpointer key)
 {
 	const struct frame *frame = key;
 
-	return (guint)(((uintptr_t)frame->symbol * 31 + (uintptr_t)frame->line) * 31 + (uintptr_t)frame->object) >> 3;
+	return (guint)(((uintptr_t)frame->symbol * 31 +
+			(uintptr_t)frame->line) *
+			       31 +
+		       (uintptr_t)frame->object) >>
+	       3;
 }
 
 static gboolean same_frame(gconstpointer left, gconstpointer right)
 {
 	const struct frame *a = left, *b = right;
 
-	return a->symbol == b->symbol && a->object == b->object && a->line == b->line && a->in_kernel == b->in_kernel;
+	return a->symbol == b->symbol && a->object == b->object &&
+	       a->line == b->line && a->in_kernel == b->in_kernel;
 }
 
-static struct space *new_space(struct machine *machine, uint32_t pid, uint64_t since)
+static struct space *new_space(struct machine *machine, uint32_t pid,
+			       uint64_t since)
 {
 	struct space *space = g_new0(struct space, 1);
 
 	space->since = since;
-	space->older = g_hash_table_lookup(machine->spaces, GUINT_TO_POINTER(pid));
+	space->older =
+		g_hash_table_lookup(machine->spaces, GUINT_TO_POINTER(pid));
 	space->maps = g_array_new(false, false, sizeof(struct map));
 	g_hash_table_insert(machine->spaces, GUINT_TO_POINTER(pid), space);
 	g_ptr_array_add(machine->owned, space);
@@ -84,32 +91,45 @@ static struct space *new_space(struct machine *machine, uint32_t pid, uint64_t s
 
 static struct space *space_of(struct machine *machine, uint32_t pid)
 {
-	struct space *space = g_hash_table_lookup(machine->spaces, GUINT_TO_POINTER(pid));
+	struct space *space =
+		g_hash_table_lookup(machine->spaces, GUINT_TO_POINTER(pid));
 
 	return space ? space : new_space(machine, pid, 0);
 }
 
-static void name_thread(struct machine *machine, uint32_t tid, const char *name, uint64_t since)
+static void name_thread(struct machine *machine, uint32_t tid, const char *name,
+			uint64_t since)
 {
 	struct naming *naming = g_new(struct naming, 1);
 
-	*naming = (struct naming){ since, g_hash_table_lookup(machine->namings, GUINT_TO_POINTER(tid)), name };
+	*naming = (struct naming){ since,
+				   g_hash_table_lookup(machine->namings,
+						       GUINT_TO_POINTER(tid)),
+				   name };
 	g_hash_table_insert(machine->namings, GUINT_TO_POINTER(tid), naming);
 }
 
 /* "/lib/modules/.../snd-pcm.ko.xz" is the module "[snd_pcm]". */
 static char *name_of_module(const char *path)
 {
-	const char *base = strrchr(path, '/') ? strrchr(path, '/') + 1 : path + (*path == '[');
+	const char *base = strrchr(path, '/') ? strrchr(path, '/') + 1 :
+						path + (*path == '[');
 
-	return g_strdelimit(g_strdup_printf("[%.*s]", (int)strcspn(base, ".]"), base), "-", '_');
+	return g_strdelimit(g_strdup_printf("[%.*s]", (int)strcspn(base, ".]"),
+					    base),
+			    "-", '_');
 }
 
 static struct object *find_object(struct machine *machine, struct object wanted)
 {
-	const struct build_id *listed = machine->build_ids ? g_hash_table_lookup(machine->build_ids, wanted.path) : NULL;
+	const struct build_id *listed =
+		machine->build_ids ?
+			g_hash_table_lookup(machine->build_ids, wanted.path) :
+			NULL;
 	const char *slash = strrchr(wanted.path, '/');
-	g_autofree char *module = wanted.kind == MODULE_OBJECT ? name_of_module(wanted.path) : NULL;
+	g_autofree char *module = wanted.kind == MODULE_OBJECT ?
+					  name_of_module(wanted.path) :
+					  NULL;
 	g_autofree char *id = NULL;
 	struct object *object;
 	char *key;
@@ -117,14 +137,17 @@ static struct object *find_object(struct machine *machine, struct object wanted)
 	if (listed && !wanted.build_id.size)
 		wanted.build_id = *listed;
 	id = g_base64_encode(wanted.build_id.bytes, wanted.build_id.size);
-	key = g_strdup_printf("%d %s %" PRIu64 " %s", wanted.kind, id, wanted.inode, wanted.path);
+	key = g_strdup_printf("%d %s %" PRIu64 " %s", wanted.kind, id,
+			      wanted.inode, wanted.path);
 	object = g_hash_table_lookup(machine->objects, key);
 	if (object) {
 		g_free(key);
 		return object;
 	}
 
-	wanted.name = printable(module ? module : slash ? slash + 1 : wanted.path);
+	wanted.name = printable(module ? module :
+				slash  ? slash + 1 :
+					 wanted.path);
 	wanted.path = g_intern_string(wanted.path);
 	wanted.recorded = machine->recorded;
 	object = g_memdup2(&wanted, sizeof(wanted));
@@ -132,7 +155,8 @@ static struct object *find_object(struct machine *machine, struct object wanted)
 	return object;
 }
 
-struct machine *machine_new(GHashTable *build_ids, const struct timespec *recorded, bool lines)
+struct machine *machine_new(GHashTable *build_ids,
+			    const struct timespec *recorded, bool lines)
 {
 	struct machine *machine = g_new0(struct machine, 1);
 
@@ -142,11 +166,15 @@ struct machine *machine_new(GHashTable *build_ids, const struct timespec *record
 	machine->pending = g_array_new(false, false, sizeof(struct pending));
 	machine->spaces = g_hash_table_new(NULL, NULL);
 	machine->namings = g_hash_table_new(NULL, NULL);
-	machine->objects = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, object_free);
-	machine->frames = g_hash_table_new_full(hash_frame, same_frame, g_free, NULL);
+	machine->objects = g_hash_table_new_full(g_str_hash, g_str_equal,
+						 g_free, object_free);
+	machine->frames =
+		g_hash_table_new_full(hash_frame, same_frame, g_free, NULL);
 	machine->owned = g_ptr_array_new();
 	machine->kernel = new_space(machine, KERNEL_PID, 0);
-	machine->unknown = find_object(machine, (struct object){ .kind = NAMELESS_OBJECT, .path = "[unknown]" });
+	machine->unknown =
+		find_object(machine, (struct object){ .kind = NAMELESS_OBJECT,
+						      .path = "[unknown]" });
 	name_thread(machine, 0, g_intern_static_string("swapper"), 0);
 	return machine;
 }
@@ -180,16 +208,24 @@ void machine_free(struct machine *machine)
 
 static bool is_anonymous(const char *path)
 {
-	return !strcmp(path, "//anon") || !strcmp(path, "[heap]") || g_str_has_prefix(path, "[stack") ||
-	       g_str_has_prefix(path, "[anon") || g_str_has_prefix(path, "/dev/zero") ||
-	       g_str_has_prefix(path, "/memfd:") || g_str_has_prefix(path, "/anon_hugepage");
+	return !strcmp(path, "//anon") || !strcmp(path, "[heap]") ||
+	       g_str_has_prefix(path, "[stack") ||
+	       g_str_has_prefix(path, "[anon") ||
+	       g_str_has_prefix(path, "/dev/zero") ||
+	       g_str_has_prefix(path, "/memfd:") ||
+	       g_str_has_prefix(path, "/anon_hugepage");
 }
 
-static void add_map(struct machine *machine, const struct mmap_record *record, struct object wanted, uint64_t time)
+static void add_map(struct machine *machine, const struct mmap_record *record,
+		    struct object wanted, uint64_t time)
 {
-	bool in_kernel = (record->header.misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL;
-	struct map map = { record->start, record->size, record->offset, time, NULL };
-	g_autofree char *jit_map = g_strdup_printf("/tmp/perf-%u.map", record->pid);
+	bool in_kernel =
+		(record->header.misc & PERF_RECORD_MISC_CPUMODE_MASK) ==
+		PERF_RECORD_MISC_KERNEL;
+	struct map map = { record->start, record->size, record->offset, time,
+			   NULL };
+	g_autofree char *jit_map =
+		g_strdup_printf("/tmp/perf-%u.map", record->pid);
 
 	if (in_kernel && g_str_has_prefix(wanted.path, KERNEL_MAP)) {
 		/* Symbols count from _text, and the offset says where that was. */
@@ -203,33 +239,47 @@ static void add_map(struct machine *machine, const struct mmap_record *record, s
 		map.offset = map.start;
 		wanted = (struct object){ .kind = JIT_OBJECT, .path = jit_map };
 	} else if (!strcmp(wanted.path, "[vdso]") && map.start > UINT32_MAX) {
-		const struct build_id *then = machine->build_ids ? g_hash_table_lookup(machine->build_ids, KERNEL_MAP) : NULL;
+		const struct build_id *then =
+			machine->build_ids ?
+				g_hash_table_lookup(machine->build_ids,
+						    KERNEL_MAP) :
+				NULL;
 		struct build_id now = kernel_build_id(NULL);
 
-		wanted.kind = !then || same_build(then, &now) ? VDSO_OBJECT : NAMELESS_OBJECT;
+		wanted.kind = !then || same_build(then, &now) ? VDSO_OBJECT :
+								NAMELESS_OBJECT;
 	} else {
-		wanted.kind = *wanted.path == '/' ? FILE_OBJECT : NAMELESS_OBJECT;
+		wanted.kind = *wanted.path == '/' ? FILE_OBJECT :
+						    NAMELESS_OBJECT;
 	}
 	map.object = find_object(machine, wanted);
-	g_array_append_val((in_kernel ? machine->kernel : space_of(machine, record->pid))->maps, map);
+	g_array_append_val((in_kernel ? machine->kernel :
+					space_of(machine, record->pid))
+				   ->maps,
+			   map);
 }
 
-static void add_mmap2(struct machine *machine, const struct mmap2_record *record, uint64_t time)
+static void add_mmap2(struct machine *machine,
+		      const struct mmap2_record *record, uint64_t time)
 {
 	struct object wanted = { .path = record->path };
 
 	if (record->header.misc & PERF_RECORD_MISC_MMAP_BUILD_ID) {
-		wanted.build_id.size = MIN(record->build_id.size, sizeof(wanted.build_id.bytes));
-		memcpy(wanted.build_id.bytes, record->build_id.bytes, wanted.build_id.size);
+		wanted.build_id.size = MIN(record->build_id.size,
+					   sizeof(wanted.build_id.bytes));
+		memcpy(wanted.build_id.bytes, record->build_id.bytes,
+		       wanted.build_id.size);
 	} else {
 		wanted.inode = record->inode;
 	}
 	add_map(machine, (const struct mmap_record *)record, wanted, time);
 }
 
-static void add_fork(struct machine *machine, const struct fork_record *record, uint64_t time)
+static void add_fork(struct machine *machine, const struct fork_record *record,
+		     uint64_t time)
 {
-	const struct naming *name = g_hash_table_lookup(machine->namings, GUINT_TO_POINTER(record->parent_tid));
+	const struct naming *name = g_hash_table_lookup(
+		machine->namings, GUINT_TO_POINTER(record->parent_tid));
 	const struct space *parent;
 	struct space *child;
 
@@ -244,7 +294,8 @@ static void add_fork(struct machine *machine, const struct fork_record *record, 
 		return;
 	/* A parent with no maps of its own is skipped, which keeps chains short. */
 	child->parent = parent->maps->len ? parent : parent->parent;
-	child->parent_maps = parent->maps->len ? parent->maps->len : parent->parent_maps;
+	child->parent_maps = parent->maps->len ? parent->maps->len :
+						 parent->parent_maps;
 }
 
 static void apply(struct machine *machine, const void *record, uint64_t time)
@@ -254,7 +305,8 @@ static void apply(struct machine *machine, const void *record, uint64_t time)
 
 	switch (comm->header.type) {
 	case PERF_RECORD_MMAP:
-		add_map(machine, mmap, (struct object){ .path = mmap->path }, time);
+		add_map(machine, mmap, (struct object){ .path = mmap->path },
+			time);
 		break;
 	case PERF_RECORD_MMAP2:
 		add_mmap2(machine, record, time);
@@ -270,11 +322,13 @@ static void apply(struct machine *machine, const void *record, uint64_t time)
 	}
 }
 
-void machine_add(const struct perf_event_header *record, uint64_t time, void *context)
+void machine_add(const struct perf_event_header *record, uint64_t time,
+		 void *context)
 {
 	struct machine *machine = context;
 	/* The extra byte ends a name that the file left open. */
-	struct pending pending = { time, machine->pending->len, g_malloc0(record->size + 1) };
+	struct pending pending = { time, machine->pending->len,
+				   g_malloc0(record->size + 1) };
 
 	memcpy(pending.record, record, record->size);
 	g_array_append_val(machine->pending, pending);
@@ -293,7 +347,8 @@ void machine_settle(struct machine *machine)
 {
 	g_array_sort(machine->pending, by_time);
 	for (unsigned int i = 0; i < machine->pending->len; i++) {
-		struct pending *pending = &g_array_index(machine->pending, struct pending, i);
+		struct pending *pending =
+			&g_array_index(machine->pending, struct pending, i);
 
 		apply(machine, pending->record, pending->time);
 		g_free(pending->record);
@@ -312,10 +367,13 @@ static bool has_happened(struct machine *machine, uint64_t when, uint64_t now)
 	return when <= now;
 }
 
-static void look_up(struct machine *machine, const struct sample *sample, struct view *view)
+static void look_up(struct machine *machine, const struct sample *sample,
+		    struct view *view)
 {
-	const struct naming *naming = g_hash_table_lookup(machine->namings, GUINT_TO_POINTER(sample->tid));
-	const struct space *space = g_hash_table_lookup(machine->spaces, GUINT_TO_POINTER(sample->pid));
+	const struct naming *naming = g_hash_table_lookup(
+		machine->namings, GUINT_TO_POINTER(sample->tid));
+	const struct space *space = g_hash_table_lookup(
+		machine->spaces, GUINT_TO_POINTER(sample->pid));
 	unsigned int low = 0, high;
 	char number[16];
 
@@ -326,7 +384,10 @@ static void look_up(struct machine *machine, const struct sample *sample, struct
 	for (high = space ? space->maps->len : 0; low < high;) {
 		unsigned int middle = low + (high - low) / 2;
 
-		if (has_happened(machine, g_array_index(space->maps, struct map, middle).time, sample->time))
+		if (has_happened(
+			    machine,
+			    g_array_index(space->maps, struct map, middle).time,
+			    sample->time))
 			low = middle + 1;
 		else
 			high = middle;
@@ -334,13 +395,16 @@ static void look_up(struct machine *machine, const struct sample *sample, struct
 
 	if (!naming)
 		snprintf(number, sizeof(number), ":%d", (int)sample->tid);
-	*view = (struct view){ naming ? naming->name : g_intern_string(number), space, low };
+	*view = (struct view){ naming ? naming->name : g_intern_string(number),
+			       space, low };
 }
 
 struct view machine_view(struct machine *machine, const struct sample *sample)
 {
-	if (sample->tid != machine->last.tid || sample->pid != machine->last.pid ||
-	    sample->time < machine->last.from || sample->time >= machine->last.until) {
+	if (sample->tid != machine->last.tid ||
+	    sample->pid != machine->last.pid ||
+	    sample->time < machine->last.from ||
+	    sample->time >= machine->last.until) {
 		machine->last.pid = sample->pid;
 		machine->last.tid = sample->tid;
 		machine->last.from = 0;
@@ -351,11 +415,13 @@ struct view machine_view(struct machine *machine, const struct sample *sample)
 }
 
 /* A later map hides an earlier one. */
-static const struct map *find_map(const struct space *space, unsigned int maps, uint64_t address)
+static const struct map *find_map(const struct space *space, unsigned int maps,
+				  uint64_t address)
 {
 	for (; space; maps = space->parent_maps, space = space->parent) {
 		while (maps--) {
-			const struct map *map = &g_array_index(space->maps, struct map, maps);
+			const struct map *map =
+				&g_array_index(space->maps, struct map, maps);
 
 			if (address - map->start < map->size)
 				return map;
@@ -364,13 +430,17 @@ static const struct map *find_map(const struct space *space, unsigned int maps, 
 	return NULL;
 }
 
-static const struct frame *resolve(struct machine *machine, const struct cached *at)
+static const struct frame *resolve(struct machine *machine,
+				   const struct cached *at)
 {
 	const struct map *map = find_map(at->space, at->maps, at->address);
 	struct object *object = map ? map->object : machine->unknown;
-	uint64_t offset = map ? at->address - map->start + map->offset : at->address;
+	uint64_t offset = map ? at->address - map->start + map->offset :
+				at->address;
 	struct frame frame = { object->name, object_symbol(object, offset),
-			       machine->lines ? object_line(object, offset) : NULL, at->space == machine->kernel };
+			       machine->lines ? object_line(object, offset) :
+						NULL,
+			       at->space == machine->kernel };
 	struct frame *known = g_hash_table_lookup(machine->frames, &frame);
 
 	if (!known) {
@@ -380,14 +450,18 @@ static const struct frame *resolve(struct machine *machine, const struct cached 
 	return known;
 }
 
-const struct frame *machine_frame(struct machine *machine, const struct view *view, bool in_kernel,
+const struct frame *machine_frame(struct machine *machine,
+				  const struct view *view, bool in_kernel,
 				  uint64_t address)
 {
 	const struct space *space = in_kernel ? machine->kernel : view->space;
 	unsigned int maps = in_kernel ? space->maps->len : view->maps;
-	struct cached *cached = &machine->cache[(address + (uintptr_t)space) * 0x9e3779b97f4a7c15 >> (64 - CACHE_BITS)];
+	struct cached *cached = &machine->cache[(address + (uintptr_t)space) *
+							0x9e3779b97f4a7c15 >>
+						(64 - CACHE_BITS)];
 
-	if (cached->address != address || cached->space != space || cached->maps != maps || !cached->frame) {
+	if (cached->address != address || cached->space != space ||
+	    cached->maps != maps || !cached->frame) {
 		*cached = (struct cached){ space, maps, address, NULL };
 		cached->frame = resolve(machine, cached);
 	}

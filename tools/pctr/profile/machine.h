@@ -21,16 +21,19 @@ struct view {
 };
 
 /* @build_ids, by path, and @recorded say what the files were; either may be NULL. */
-struct machine *machine_new(GHashTable *build_ids, const struct timespec *recorded, bool lines);
+struct machine *machine_new(GHashTable *build_ids,
+			    const struct timespec *recorded, bool lines);
 void machine_free(struct machine *machine);
 
 /* A record_sink. The records take effect, in order of time, when settled. */
-void machine_add(const struct perf_event_header *record, uint64_t time, void *machine);
+void machine_add(const struct perf_event_header *record, uint64_t time,
+		 void *machine);
 void machine_settle(struct machine *machine);
 
 struct view machine_view(struct machine *machine, const struct sample *sample);
 /* The same place always gives the same pointer. */
-const struct frame *machine_frame(struct machine *machine, const struct view *view, bool in_kernel,
+const struct frame *machine_frame(struct machine *machine,
+				  const struct view *view, bool in_kernel,
 				  uint64_t address);
 
 #endif

@@ -67,7 +67,8 @@ struct mmap2_record {
 			uint32_t major, minor;
 			uint64_t inode, generation;
 		};
-		struct build_id build_id; /* with PERF_RECORD_MISC_MMAP_BUILD_ID */
+		struct build_id
+			build_id; /* with PERF_RECORD_MISC_MMAP_BUILD_ID */
 	};
 	uint32_t protection, flags;
 	char path[];
@@ -105,7 +106,9 @@ struct build_id_record {
 };
 
 /* In pctr's own files, this ends each record that is not a sample. */
-#define SAMPLE_ID_TYPE (PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER)
+#define SAMPLE_ID_TYPE                                          \
+	(PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU | \
+	 PERF_SAMPLE_IDENTIFIER)
 struct sample_id {
 	uint32_t pid, tid;
 	uint64_t time;
@@ -125,6 +128,7 @@ struct sample {
 };
 
 /* Takes a record that is not a sample, and its time. */
-typedef void record_sink(const struct perf_event_header *record, uint64_t time, void *context);
+typedef void record_sink(const struct perf_event_header *record, uint64_t time,
+			 void *context);
 
 #endif

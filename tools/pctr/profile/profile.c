@@ -18,15 +18,19 @@ struct row_cache {
 
 static guint mix(uintptr_t a, uintptr_t b)
 {
-	return (guint)((((uint64_t)a * 0x9e3779b97f4a7c15) ^ b) * 0x9e3779b97f4a7c15 >> 32);
+	return (guint)((((uint64_t)a * 0x9e3779b97f4a7c15) ^ b) *
+			       0x9e3779b97f4a7c15 >>
+		       32);
 }
 
 static guint hash_row(gconstpointer pointer)
 {
 	const struct row_key *key = pointer;
 
-	return mix((uintptr_t)key->symbol + (uintptr_t)key->line * 3 + (uintptr_t)key->object * 5,
-		   (uintptr_t)key->process + key->pid * 31UL + key->cpu * 65537UL);
+	return mix((uintptr_t)key->symbol + (uintptr_t)key->line * 3 +
+			   (uintptr_t)key->object * 5,
+		   (uintptr_t)key->process + key->pid * 31UL +
+			   key->cpu * 65537UL);
 }
 
 static gboolean same_row(gconstpointer a, gconstpointer b)
@@ -45,7 +49,8 @@ static gboolean same_node(gconstpointer left, gconstpointer right)
 {
 	const struct node *a = left, *b = right;
 
-	return a->parent == b->parent && a->name == b->name && a->in_kernel == b->in_kernel;
+	return a->parent == b->parent && a->name == b->name &&
+	       a->in_kernel == b->in_kernel;
 }
 
 static void free_node(gpointer pointer)
@@ -57,13 +62,17 @@ static void free_node(gpointer pointer)
 	g_free(node);
 }
 
-void profile_init(struct profile *profile, const struct recipe *recipe, struct machine *machine)
+void profile_init(struct profile *profile, const struct recipe *recipe,
+		  struct machine *machine)
 {
-	*profile = (struct profile){ .recipe = recipe,
-				     .machine = machine,
-				     .rows = g_hash_table_new_full(hash_row, same_row, g_free, NULL),
-				     .nodes = g_hash_table_new_full(hash_node, same_node, free_node, NULL),
-				     .root.name = "all" };
+	*profile = (struct profile){
+		.recipe = recipe,
+		.machine = machine,
+		.rows = g_hash_table_new_full(hash_row, same_row, g_free, NULL),
+		.nodes = g_hash_table_new_full(hash_node, same_node, free_node,
+					       NULL),
+		.root.name = "all"
+	};
 }
 
 void profile_clear(struct profile *profile)
@@ -89,18 +98,21 @@ const char *row_text(const struct row_key *key, enum column column)
 	case LINE:
 		return key->line;
 	default:
-		snprintf(number, sizeof(number), "%d", (int)(column == PID ? key->pid : key->cpu));
+		snprintf(number, sizeof(number), "%d",
+			 (int)(column == PID ? key->pid : key->cpu));
 		return number;
 	}
 }
 
-static bool passes_filters(const struct recipe *recipe, const struct row_key *key)
+static bool passes_filters(const struct recipe *recipe,
+			   const struct row_key *key)
 {
 	for (enum column column = 0; column < COLUMNS; column++) {
 		char **pattern = recipe->filters[column];
 
 		/* An exact name comes first, since "[vdso]" is a glob too. */
-		while (pattern && *pattern && strcmp(*pattern, row_text(key, column)) != 0 &&
+		while (pattern && *pattern &&
+		       strcmp(*pattern, row_text(key, column)) != 0 &&
 		       fnmatch(*pattern, row_text(key, column), 0))
 			pattern++;
 		if (pattern && !*pattern)
@@ -113,15 +125,19 @@ static void fill_cache(struct profile *profile, struct row_cache *entry)
 {
 	const struct frame *frame = entry->frame;
 	unsigned int columns = profile->recipe->columns;
-	struct row row = { .key = { entry->process, frame->object, frame->symbol, frame->line, entry->pid, entry->cpu } };
+	struct row row = { .key = { entry->process, frame->object,
+				    frame->symbol, frame->line, entry->pid,
+				    entry->cpu } };
 
 	entry->wanted = passes_filters(profile->recipe, &row.key);
-	row.key = (struct row_key){ columns >> PROCESS & 1 ? row.key.process : NULL,
-				    columns >> OBJECT & 1 ? row.key.object : NULL,
-				    columns >> SYMBOL & 1 ? row.key.symbol : NULL,
-				    columns >> LINE & 1 ? row.key.line : NULL,
-				    columns >> PID & 1 ? row.key.pid : 0,
-				    columns >> CPU & 1 ? row.key.cpu : 0 };
+	row.key =
+		(struct row_key){ columns >> PROCESS & 1 ? row.key.process :
+							   NULL,
+				  columns >> OBJECT & 1 ? row.key.object : NULL,
+				  columns >> SYMBOL & 1 ? row.key.symbol : NULL,
+				  columns >> LINE & 1 ? row.key.line : NULL,
+				  columns >> PID & 1 ? row.key.pid : 0,
+				  columns >> CPU & 1 ? row.key.cpu : 0 };
 	entry->row = g_hash_table_lookup(profile->rows, &row);
 	if (!entry->row) {
 		entry->row = g_memdup2(&row, sizeof(row));
@@ -129,12 +145,18 @@ static void fill_cache(struct profile *profile, struct row_cache *entry)
 	}
 }
 
-static inline const struct row_cache *find_row(struct profile *profile, const struct row_cache *of,
+static inline const struct row_cache *find_row(struct profile *profile,
+					       const struct row_cache *of,
 					       const struct frame *frame)
 {
-	struct row_cache *entry = &profile->cache[mix((uintptr_t)frame, (uintptr_t)of->process + of->pid * 64UL + of->cpu) >> (32 - CACHE_BITS)];
+	struct row_cache *entry =
+		&profile->cache[mix((uintptr_t)frame, (uintptr_t)of->process +
+							      of->pid * 64UL +
+							      of->cpu) >>
+				(32 - CACHE_BITS)];
 
-	if (entry->frame != frame || entry->process != of->process || entry->pid != of->pid || entry->cpu != of->cpu) {
+	if (entry->frame != frame || entry->process != of->process ||
+	    entry->pid != of->pid || entry->cpu != of->cpu) {
 		*entry = *of;
 		entry->frame = frame;
 		fill_cache(profile, entry);
@@ -143,13 +165,16 @@ static inline const struct row_cache *find_row(struct profile *profile, const st
 }
 
 /* Fills @frames, innermost first, and returns how many. The first is at the ip. */
-static unsigned int resolve_stack(struct profile *profile, const struct view *view, const struct sample *sample,
+static unsigned int resolve_stack(struct profile *profile,
+				  const struct view *view,
+				  const struct sample *sample,
 				  const struct frame **frames)
 {
 	bool in_kernel = sample->in_kernel, is_return = false, first = true;
 	unsigned int depth = 0;
 
-	frames[depth++] = machine_frame(profile->machine, view, in_kernel, sample->ip);
+	frames[depth++] =
+		machine_frame(profile->machine, view, in_kernel, sample->ip);
 	for (size_t i = 0; i < sample->depth && depth < MAX_DEPTH; i++) {
 		uint64_t address = sample->stack[i];
 
@@ -160,19 +185,25 @@ static unsigned int resolve_stack(struct profile *profile, const struct view *vi
 		}
 		/* A call may be the last instruction of its function, or of its line. */
 		if (!first || address != sample->ip)
-			frames[depth++] = machine_frame(profile->machine, view, in_kernel, address - is_return);
+			frames[depth++] = machine_frame(profile->machine, view,
+							in_kernel,
+							address - is_return);
 		first = false;
 		is_return = true;
 	}
 	return depth;
 }
 
-static struct node *descend(struct profile *profile, struct node *parent, const char *name, bool in_kernel)
+static struct node *descend(struct profile *profile, struct node *parent,
+			    const char *name, bool in_kernel)
 {
-	struct node wanted = { .parent = parent, .name = name, .in_kernel = in_kernel };
+	struct node wanted = { .parent = parent,
+			       .name = name,
+			       .in_kernel = in_kernel };
 
 	if (!parent->last_child || !same_node(parent->last_child, &wanted))
-		parent->last_child = g_hash_table_lookup(profile->nodes, &wanted);
+		parent->last_child =
+			g_hash_table_lookup(profile->nodes, &wanted);
 	if (!parent->last_child) {
 		parent->last_child = g_memdup2(&wanted, sizeof(wanted));
 		g_hash_table_add(profile->nodes, parent->last_child);
@@ -180,15 +211,17 @@ static struct node *descend(struct profile *profile, struct node *parent, const 
 	return parent->last_child;
 }
 
-static void add_to_tree(struct profile *profile, const char *process, const struct frame **frames,
-			unsigned int depth, uint64_t period)
+static void add_to_tree(struct profile *profile, const char *process,
+			const struct frame **frames, unsigned int depth,
+			uint64_t period)
 {
 	struct node *node = descend(profile, &profile->root, process, false);
 
 	profile->root.total += period;
 	node->total += period;
 	while (depth--) {
-		node = descend(profile, node, frames[depth]->symbol, frames[depth]->in_kernel);
+		node = descend(profile, node, frames[depth]->symbol,
+			       frames[depth]->in_kernel);
 		node->total += period;
 	}
 	node->self += period;
@@ -204,9 +237,11 @@ static bool is_used(const struct recipe *recipe, enum column column)
 void profile_add(struct profile *profile, const struct sample *sample)
 {
 	struct view view = machine_view(profile->machine, sample);
-	struct row_cache of = { .process = view.name,
-				.pid = is_used(profile->recipe, PID) ? sample->pid : 0,
-				.cpu = is_used(profile->recipe, CPU) ? sample->cpu : 0 };
+	struct row_cache of = {
+		.process = view.name,
+		.pid = is_used(profile->recipe, PID) ? sample->pid : 0,
+		.cpu = is_used(profile->recipe, CPU) ? sample->cpu : 0
+	};
 	const struct frame *frames[MAX_DEPTH];
 	unsigned int depth = resolve_stack(profile, &view, sample, frames);
 
@@ -217,26 +252,31 @@ void profile_add(struct profile *profile, const struct sample *sample)
 	profile->has_stacks |= sample->depth > 0;
 
 	for (unsigned int i = 0; i < depth; i++) {
-		const struct row_cache *found = find_row(profile, &of, frames[i]);
+		const struct row_cache *found =
+			find_row(profile, &of, frames[i]);
 		struct row *row = found->row;
 
 		if (!found->wanted)
 			continue;
 		if (profile->recipe->tree) {
-			add_to_tree(profile, view.name, frames, depth, sample->period);
+			add_to_tree(profile, view.name, frames, depth,
+				    sample->period);
 			return;
 		}
 		row->samples += !i;
 		row->self += i ? 0 : sample->period;
 		/* A function that calls itself is still in the sample only once. */
-		row->total += row->last_sample != profile->samples ? sample->period : 0;
+		row->total += row->last_sample != profile->samples ?
+				      sample->period :
+				      0;
 		row->last_sample = profile->samples;
 	}
 }
 
 static int by_weight(gconstpointer left, gconstpointer right, gpointer by_total)
 {
-	const struct row *a = *(const struct row **)left, *b = *(const struct row **)right;
+	const struct row *a = *(const struct row **)left,
+			 *b = *(const struct row **)right;
 	int order = 0;
 
 	if (a->total != b->total && (by_total || a->self == b->self))
@@ -247,8 +287,10 @@ static int by_weight(gconstpointer left, gconstpointer right, gpointer by_total)
 	order = order ? order : g_strcmp0(a->key.object, b->key.object);
 	order = order ? order : g_strcmp0(a->key.process, b->key.process);
 	order = order ? order : g_strcmp0(a->key.line, b->key.line);
-	order = order ? order : (a->key.pid > b->key.pid) - (a->key.pid < b->key.pid);
-	return order ? order : (a->key.cpu > b->key.cpu) - (a->key.cpu < b->key.cpu);
+	order = order ? order :
+			(a->key.pid > b->key.pid) - (a->key.pid < b->key.pid);
+	return order ? order :
+		       (a->key.cpu > b->key.cpu) - (a->key.cpu < b->key.cpu);
 }
 
 GPtrArray *profile_rows(const struct profile *profile, bool by_total)
@@ -257,7 +299,8 @@ GPtrArray *profile_rows(const struct profile *profile, bool by_total)
 	GHashTableIter each;
 	gpointer row;
 
-	for (g_hash_table_iter_init(&each, profile->rows); g_hash_table_iter_next(&each, &row, NULL);)
+	for (g_hash_table_iter_init(&each, profile->rows);
+	     g_hash_table_iter_next(&each, &row, NULL);)
 		if (((struct row *)row)->last_sample)
 			g_ptr_array_add(rows, row);
 	g_ptr_array_sort_with_data(rows, by_weight, by_total ? rows : NULL);
@@ -266,7 +309,8 @@ GPtrArray *profile_rows(const struct profile *profile, bool by_total)
 
 static int by_name(gconstpointer left, gconstpointer right)
 {
-	const struct node *a = *(const struct node **)left, *b = *(const struct node **)right;
+	const struct node *a = *(const struct node **)left,
+			  *b = *(const struct node **)right;
 	int order = strcmp(a->name, b->name);
 
 	return order ? order : a->in_kernel - b->in_kernel;
@@ -286,8 +330,10 @@ const struct node *profile_tree(struct profile *profile)
 	GHashTableIter each;
 	gpointer node;
 
-	for (g_hash_table_iter_init(&each, profile->nodes); g_hash_table_iter_next(&each, &node, NULL);) {
-		struct node *parent = (struct node *)((struct node *)node)->parent;
+	for (g_hash_table_iter_init(&each, profile->nodes);
+	     g_hash_table_iter_next(&each, &node, NULL);) {
+		struct node *parent =
+			(struct node *)((struct node *)node)->parent;
 
 		if (!parent->children)
 			parent->children = g_ptr_array_new();

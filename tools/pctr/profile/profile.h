@@ -45,7 +45,8 @@ struct profile {
 	struct row_cache *cache;
 };
 
-void profile_init(struct profile *profile, const struct recipe *recipe, struct machine *machine);
+void profile_init(struct profile *profile, const struct recipe *recipe,
+		  struct machine *machine);
 void profile_clear(struct profile *profile);
 void profile_add(struct profile *profile, const struct sample *sample);
 /* Largest first. The caller frees the array. */

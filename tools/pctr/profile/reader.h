@@ -25,8 +25,11 @@ struct reader {
 
 void reader_open(struct reader *reader, const char *path);
 /* Records are in no order of time, so a reader goes over them twice. */
-void reader_read_mappings(struct reader *reader, record_sink *sink, void *context);
-void reader_read_samples(struct reader *reader, void (*visit)(const struct sample *, void *), void *context);
+void reader_read_mappings(struct reader *reader, record_sink *sink,
+			  void *context);
+void reader_read_samples(struct reader *reader,
+			 void (*visit)(const struct sample *, void *),
+			 void *context);
 void reader_close(struct reader *reader);
 
 #endif

@@ -37,12 +37,15 @@ const char *printable(const char *text)
 static void distrust(const struct object *object, const char *why)
 {
 	if (!symbols_quiet)
-		note("%s %s; showing addresses for it", printable(object->path), why);
+		note("%s %s; showing addresses for it", printable(object->path),
+		     why);
 }
 
-static void add_symbol(struct object *object, uint64_t start, uint64_t size, const char *name, int binding)
+static void add_symbol(struct object *object, uint64_t start, uint64_t size,
+		       const char *name, int binding)
 {
-	struct symbol symbol = { start, size, name, NULL, binding, object->symbols->len };
+	struct symbol symbol = { start, size,	 name,
+				 NULL,	binding, object->symbols->len };
 
 	g_array_append_val(object->symbols, symbol);
 }
@@ -84,16 +87,19 @@ static void sort_symbols(struct object *object)
 	bool elf = object->kind == FILE_OBJECT || object->kind == VDSO_OBJECT;
 	unsigned int kept = 0;
 
-	g_array_sort(object->symbols, elf ? by_address_then_merit : by_address_then_newest);
+	g_array_sort(object->symbols,
+		     elf ? by_address_then_merit : by_address_then_newest);
 	for (unsigned int i = 0; i < object->symbols->len; i++) {
 		if (kept && symbols[i].start == symbols[kept - 1].start)
 			continue;
 		if (kept && !symbols[kept - 1].size)
-			symbols[kept - 1].size = symbols[i].start - symbols[kept - 1].start;
+			symbols[kept - 1].size =
+				symbols[i].start - symbols[kept - 1].start;
 		symbols[kept++] = symbols[i];
 	}
 	if (kept && !symbols[kept - 1].size)
-		symbols[kept - 1].size = PAGE_BYTES - symbols[kept - 1].start % PAGE_BYTES;
+		symbols[kept - 1].size =
+			PAGE_BYTES - symbols[kept - 1].start % PAGE_BYTES;
 	g_array_set_size(object->symbols, kept);
 }
 
@@ -106,7 +112,8 @@ static void read_elf_symbols(struct object *object, Elf *elf, Dwarf_Addr bias)
 	for (size_t i = 0; i < segments; i++) {
 		GElf_Phdr segment;
 
-		if (!gelf_getphdr(elf, (int)i, &segment) || segment.p_type != PT_LOAD)
+		if (!gelf_getphdr(elf, (int)i, &segment) ||
+		    segment.p_type != PT_LOAD)
 			continue;
 		segment.p_vaddr += bias;
 		g_array_append_val(object->segments, segment);
@@ -116,17 +123,23 @@ static void read_elf_symbols(struct object *object, Elf *elf, Dwarf_Addr bias)
 		GElf_Addr address;
 		GElf_Word section;
 		GElf_Sym symbol;
-		const char *name = dwfl_module_getsym_info(object->module, i, &symbol, &address, &section, NULL, NULL);
-		int type = GELF_ST_TYPE(symbol.st_info), binding = GELF_ST_BIND(symbol.st_info);
+		const char *name =
+			dwfl_module_getsym_info(object->module, i, &symbol,
+						&address, &section, NULL, NULL);
+		int type = GELF_ST_TYPE(symbol.st_info),
+		    binding = GELF_ST_BIND(symbol.st_info);
 
-		if (name && *name && section != SHN_UNDEF && (type == STT_FUNC || type == STT_GNU_IFUNC))
+		if (name && *name && section != SHN_UNDEF &&
+		    (type == STT_FUNC || type == STT_GNU_IFUNC))
 			add_symbol(object, address, symbol.st_size, name,
-				   binding == STB_GLOBAL ? 2 : binding != STB_WEAK);
+				   binding == STB_GLOBAL ? 2 :
+							   binding != STB_WEAK);
 	}
 }
 
 /* With no build id to go by, a file must be the same one, and no newer. */
-static bool is_as_recorded(const struct object *object, Elf *elf, const struct stat *info)
+static bool is_as_recorded(const struct object *object, Elf *elf,
+			   const struct stat *info)
 {
 	struct build_id id = build_id_of(elf);
 
@@ -135,16 +148,20 @@ static bool is_as_recorded(const struct object *object, Elf *elf, const struct s
 	if (object->kind == VDSO_OBJECT)
 		return true;
 	return (!object->inode || object->inode == info->st_ino) &&
-	       (!object->recorded.tv_sec || info->st_mtim.tv_sec < object->recorded.tv_sec ||
-		(info->st_mtim.tv_sec == object->recorded.tv_sec && info->st_mtim.tv_nsec <= object->recorded.tv_nsec));
+	       (!object->recorded.tv_sec ||
+		info->st_mtim.tv_sec < object->recorded.tv_sec ||
+		(info->st_mtim.tv_sec == object->recorded.tv_sec &&
+		 info->st_mtim.tv_nsec <= object->recorded.tv_nsec));
 }
 
 /* Takes over @fd. */
 static void load_elf(struct object *object, int fd)
 {
-	static const Dwfl_Callbacks callbacks = { .find_elf = dwfl_build_id_find_elf,
-						  .find_debuginfo = dwfl_standard_find_debuginfo,
-						  .section_address = dwfl_offline_section_address };
+	static const Dwfl_Callbacks callbacks = {
+		.find_elf = dwfl_build_id_find_elf,
+		.find_debuginfo = dwfl_standard_find_debuginfo,
+		.section_address = dwfl_offline_section_address
+	};
 	Dwarf_Addr bias = 0;
 	struct stat info;
 	Elf *elf;
@@ -154,7 +171,8 @@ static void load_elf(struct object *object, int fd)
 		return;
 	}
 	object->dwfl = dwfl_begin(&callbacks);
-	object->module = dwfl_report_elf(object->dwfl, object->name, object->path, fd, 0, false);
+	object->module = dwfl_report_elf(object->dwfl, object->name,
+					 object->path, fd, 0, false);
 	dwfl_report_end(object->dwfl, NULL, NULL);
 	elf = object->module ? dwfl_module_getelf(object->module, &bias) : NULL;
 	if (!object->module)
@@ -164,16 +182,22 @@ static void load_elf(struct object *object, int fd)
 		read_elf_symbols(object, elf, bias);
 		return;
 	}
-	distrust(object, elf ? "has changed since it was recorded" : "is not an ELF file");
+	distrust(object, elf ? "has changed since it was recorded" :
+			       "is not an ELF file");
 	object->module = NULL;
 }
 
 /* Every process of one kernel and word size has the same one. */
 static int copy_own_vdso(void)
 {
-	const Elf64_Ehdr *header = (const Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR); /* NOLINT: an address */
-	size_t size = header ? header->e_shoff + (size_t)header->e_shnum * header->e_shentsize : 0;
-	int fd = size && header->e_ident[EI_CLASS] == ELFCLASS64 ? memfd_create("vdso", MFD_CLOEXEC) : -1;
+	const Elf64_Ehdr *header = (const Elf64_Ehdr *)getauxval(
+		AT_SYSINFO_EHDR); /* NOLINT: an address */
+	size_t size = header ? header->e_shoff + (size_t)header->e_shnum *
+							 header->e_shentsize :
+			       0;
+	int fd = size && header->e_ident[EI_CLASS] == ELFCLASS64 ?
+			 memfd_create("vdso", MFD_CLOEXEC) :
+			 -1;
 
 	if (fd >= 0 && write(fd, header, size) != (ssize_t)size) {
 		close(fd);
@@ -193,17 +217,21 @@ static void load_jit_map(struct object *object)
 
 	if (!file)
 		return;
-	if (fstat(fd, &info) || (geteuid() && info.st_uid && info.st_uid != geteuid())) {
+	if (fstat(fd, &info) ||
+	    (geteuid() && info.st_uid && info.st_uid != geteuid())) {
 		distrust(object, "is somebody else's");
 		fclose(file);
 		return;
 	}
 	while (getline(&line, &room, file) > 0) {
 		char *at;
-		uint64_t start = strtoull(line, &at, 16), size = strtoull(at, &at, 16);
+		uint64_t start = strtoull(line, &at, 16),
+			 size = strtoull(at, &at, 16);
 
 		if (size && *g_strstrip(at))
-			add_symbol(object, start, size, g_string_chunk_insert(object->strings, at), 0);
+			add_symbol(object, start, size,
+				   g_string_chunk_insert(object->strings, at),
+				   0);
 	}
 	fclose(file);
 }
@@ -226,20 +254,25 @@ static bool add_kernel_symbol(const struct kernel_symbol *symbol, void *context)
 	if (!object) {
 		object = g_new0(struct object, 1);
 		object->kind = KERNEL_OBJECT;
-		object->symbols = g_array_new(false, false, sizeof(struct symbol));
+		object->symbols =
+			g_array_new(false, false, sizeof(struct symbol));
 		g_hash_table_insert(all->objects, g_strdup(module), object);
 	}
 	if (!symbol->module && !strcmp(symbol->name, "_text"))
 		object->base = symbol->address;
 	/* Padding before each function has a symbol too, but never a sample. */
 	if (strncmp(symbol->name, "__pfx_", strlen("__pfx_")) != 0)
-		add_symbol(object, symbol->address, 0, g_string_chunk_insert(all->strings, symbol->name), 0);
+		add_symbol(object, symbol->address, 0,
+			   g_string_chunk_insert(all->strings, symbol->name),
+			   0);
 	return true;
 }
 
-static void note_module_base(const char *name, uint64_t start, uint64_t size, void *context)
+static void note_module_base(const char *name, uint64_t start, uint64_t size,
+			     void *context)
 {
-	struct object *object = g_hash_table_lookup(((struct kallsyms *)context)->objects, name);
+	struct object *object = g_hash_table_lookup(
+		((struct kallsyms *)context)->objects, name);
 
 	if (object)
 		object->base = start;
@@ -248,7 +281,10 @@ static void note_module_base(const char *name, uint64_t start, uint64_t size, vo
 static void load_kernel(struct object *object)
 {
 	static struct kallsyms all;
-	g_autofree char *module = object->kind == KERNEL_OBJECT ? NULL : g_strndup(object->name + 1, strlen(object->name) - 2);
+	g_autofree char *module =
+		object->kind == KERNEL_OBJECT ?
+			NULL :
+			g_strndup(object->name + 1, strlen(object->name) - 2);
 	struct build_id running = kernel_build_id(module);
 	struct object *known;
 
@@ -257,13 +293,16 @@ static void load_kernel(struct object *object)
 		return;
 	}
 	if (!all.objects) {
-		all = (struct kallsyms){ g_hash_table_new(g_str_hash, g_str_equal), g_string_chunk_new(1 << 16) };
+		all = (struct kallsyms){ g_hash_table_new(g_str_hash,
+							  g_str_equal),
+					 g_string_chunk_new(1 << 16) };
 		each_kernel_symbol(add_kernel_symbol, &all);
 		each_module(note_module_base, &all);
 	}
 	known = g_hash_table_lookup(all.objects, module ? module : "");
 	if (!known || !known->base) {
-		distrust(object, "has no symbols in /proc/kallsyms that you may read");
+		distrust(object,
+			 "has no symbols in /proc/kallsyms that you may read");
 		return;
 	}
 	g_array_unref(object->symbols);
@@ -303,16 +342,19 @@ void object_free(void *pointer)
 }
 
 /* Returns false if no part of the file is loaded from there. */
-static bool address_of(struct object *object, uint64_t offset, uint64_t *address)
+static bool address_of(struct object *object, uint64_t offset,
+		       uint64_t *address)
 {
 	if (!object->loaded)
 		load(object);
 	*address = object->base + offset;
 	for (unsigned int i = 0; i < object->segments->len; i++) {
-		const GElf_Phdr *segment = &g_array_index(object->segments, GElf_Phdr, i);
+		const GElf_Phdr *segment =
+			&g_array_index(object->segments, GElf_Phdr, i);
 
 		if (offset - segment->p_offset < segment->p_filesz) {
-			*address = offset - segment->p_offset + segment->p_vaddr;
+			*address =
+				offset - segment->p_offset + segment->p_vaddr;
 			return true;
 		}
 	}
@@ -337,12 +379,14 @@ const char *object_symbol(struct object *object, uint64_t offset)
 	while (low < high) {
 		unsigned int middle = low + (high - low) / 2;
 
-		if (g_array_index(object->symbols, struct symbol, middle).start <= address)
+		if (g_array_index(object->symbols, struct symbol, middle)
+			    .start <= address)
 			low = middle + 1;
 		else
 			high = middle;
 	}
-	symbol = low ? &g_array_index(object->symbols, struct symbol, low - 1) : NULL;
+	symbol = low ? &g_array_index(object->symbols, struct symbol, low - 1) :
+		       NULL;
 	if (!symbol || address - symbol->start >= symbol->size)
 		return as_number(offset);
 

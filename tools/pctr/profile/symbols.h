@@ -5,7 +5,14 @@
 
 #include "perfdata.h"
 
-enum object_kind { FILE_OBJECT, VDSO_OBJECT, JIT_OBJECT, KERNEL_OBJECT, MODULE_OBJECT, NAMELESS_OBJECT };
+enum object_kind {
+	FILE_OBJECT,
+	VDSO_OBJECT,
+	JIT_OBJECT,
+	KERNEL_OBJECT,
+	MODULE_OBJECT,
+	NAMELESS_OBJECT
+};
 
 /* Its symbols are loaded when first asked for. */
 struct object {

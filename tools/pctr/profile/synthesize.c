@@ -16,10 +16,12 @@ struct synthesizer {
 };
 
 /* Sends @head, then @text, then an id whose time is before every sample's. */
-static void emit(const struct synthesizer *to, const void *head, size_t head_size, const char *text)
+static void emit(const struct synthesizer *to, const void *head,
+		 size_t head_size, const char *text)
 {
 	size_t text_size = strnlen(text, PATH_MAX - 1);
-	size_t size = head_size + (text_size + 8) / 8 * 8 + sizeof(struct sample_id);
+	size_t size =
+		head_size + (text_size + 8) / 8 * 8 + sizeof(struct sample_id);
 	g_autofree struct perf_event_header *record = g_malloc0(size);
 	struct sample_id *id = (struct sample_id *)((char *)record + size) - 1;
 
@@ -30,16 +32,22 @@ static void emit(const struct synthesizer *to, const void *head, size_t head_siz
 	to->sink(record, 0, to->context);
 }
 
-static void emit_kernel_map(const struct synthesizer *to, const char *name, uint64_t start, uint64_t size,
-			    uint64_t offset)
+static void emit_kernel_map(const struct synthesizer *to, const char *name,
+			    uint64_t start, uint64_t size, uint64_t offset)
 {
-	struct mmap_record record = { { PERF_RECORD_MMAP, PERF_RECORD_MISC_KERNEL, 0 }, KERNEL_PID, 0,
-				      start, size, offset };
+	struct mmap_record record = { { PERF_RECORD_MMAP,
+					PERF_RECORD_MISC_KERNEL, 0 },
+				      KERNEL_PID,
+				      0,
+				      start,
+				      size,
+				      offset };
 
 	emit(to, &record, sizeof(record), name);
 }
 
-static void emit_module(const char *name, uint64_t start, uint64_t size, void *to)
+static void emit_module(const char *name, uint64_t start, uint64_t size,
+			void *to)
 {
 	g_autofree char *bracketed = g_strdup_printf("[%s]", name);
 
@@ -54,14 +62,19 @@ static void emit_kernel(struct synthesizer *to)
 	if (!text)
 		return;
 	emit_kernel_map(to, KERNEL_MAP "_text", text,
-			text > UINT32_MAX ? MODULES_START - text : kernel_symbol_address("_etext") - text, text);
+			text > UINT32_MAX ?
+				MODULES_START - text :
+				kernel_symbol_address("_etext") - text,
+			text);
 	each_module(emit_module, to);
 }
 
-static const struct build_id *find_build_id(struct synthesizer *to, const struct mmap2_record *record,
+static const struct build_id *find_build_id(struct synthesizer *to,
+					    const struct mmap2_record *record,
 					    const char *path)
 {
-	char *key = g_strdup_printf("%x:%x %" PRIu64 " %s", record->major, record->minor, record->inode, path);
+	char *key = g_strdup_printf("%x:%x %" PRIu64 " %s", record->major,
+				    record->minor, record->inode, path);
 	struct build_id *id = g_hash_table_lookup(to->build_ids, key);
 	g_autofree char *mapped = NULL;
 	Elf *elf;
@@ -72,7 +85,8 @@ static const struct build_id *find_build_id(struct synthesizer *to, const struct
 		return id;
 	}
 	/* This reaches the very file, though it be deleted or in a container. */
-	mapped = g_strdup_printf("/proc/%u/map_files/%" PRIx64 "-%" PRIx64, record->pid, record->start,
+	mapped = g_strdup_printf("/proc/%u/map_files/%" PRIx64 "-%" PRIx64,
+				 record->pid, record->start,
 				 record->start + record->size);
 	fd = open_regular(mapped);
 	fd = fd < 0 ? open_regular(path) : fd;
@@ -88,9 +102,12 @@ static const struct build_id *find_build_id(struct synthesizer *to, const struct
 
 static void emit_map(struct synthesizer *to, uint32_t pid, char *line)
 {
-	struct mmap2_record record = { .header = { PERF_RECORD_MMAP2, PERF_RECORD_MISC_USER, 0 },
-				       .pid = pid, .tid = pid,
-				       .protection = PROT_READ | PROT_EXEC, .flags = MAP_PRIVATE };
+	struct mmap2_record record = { .header = { PERF_RECORD_MMAP2,
+						   PERF_RECORD_MISC_USER, 0 },
+				       .pid = pid,
+				       .tid = pid,
+				       .protection = PROT_READ | PROT_EXEC,
+				       .flags = MAP_PRIVATE };
 	const struct build_id *id;
 	char *at;
 
@@ -123,10 +140,13 @@ static void emit_process(struct synthesizer *to, uint32_t pid)
 	FILE *file;
 
 	for (const char *tid; threads && (tid = g_dir_read_name(threads));) {
-		struct comm_record record = { { PERF_RECORD_COMM, 0, 0 }, pid, strtoul(tid, NULL, 10) };
+		struct comm_record record = { { PERF_RECORD_COMM, 0, 0 },
+					      pid,
+					      strtoul(tid, NULL, 10) };
 		char name[16];
 
-		snprintf(name, sizeof(name), "%.15s", first_line("%s/%s/comm", tasks, tid));
+		snprintf(name, sizeof(name), "%.15s",
+			 first_line("%s/%s/comm", tasks, tid));
 		emit(to, &record, sizeof(record), name);
 	}
 
@@ -140,16 +160,20 @@ static void emit_process(struct synthesizer *to, uint32_t pid)
 static bool samples_kernel(const struct capture *capture)
 {
 	for (unsigned int i = 0; i < pctr_events_count(capture->events); i++)
-		if ((pctr_events_get(capture->events, i)->flags & (PCTR_USR | PCTR_OS)) != PCTR_USR)
+		if ((pctr_events_get(capture->events, i)->flags &
+		     (PCTR_USR | PCTR_OS)) != PCTR_USR)
 			return true;
 	return false;
 }
 
 void synthesize(const struct capture *capture, record_sink *sink, void *context)
 {
-	struct synthesizer to = { sink, context, g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free) };
+	struct synthesizer to = { sink, context,
+				  g_hash_table_new_full(g_str_hash, g_str_equal,
+							g_free, g_free) };
 	const struct workload *workload = &capture->workload;
-	g_autoptr(GDir) proc = workload->on_cpus ? g_dir_open("/proc", 0, NULL) : NULL;
+	g_autoptr(GDir)
+		proc = workload->on_cpus ? g_dir_open("/proc", 0, NULL) : NULL;
 
 	if (samples_kernel(capture))
 		emit_kernel(&to);

@@ -8,7 +8,8 @@
 
 static struct build_id make_build_id(const void *bytes, ssize_t size)
 {
-	struct build_id id = { .size = CLAMP(size, 0, (ssize_t)sizeof(id.bytes)) };
+	struct build_id id = { .size = CLAMP(size, 0,
+					     (ssize_t)sizeof(id.bytes)) };
 
 	if (id.size)
 		memcpy(id.bytes, bytes, id.size);
@@ -25,18 +26,23 @@ struct build_id build_id_of(Elf *elf)
 
 struct build_id kernel_build_id(const char *module)
 {
-	g_autofree char *path = module ? g_strdup_printf("/sys/module/%s/notes/.note.gnu.build-id", module) :
-					 g_strdup("/sys/kernel/notes");
+	g_autofree char *path =
+		module ? g_strdup_printf(
+				 "/sys/module/%s/notes/.note.gnu.build-id",
+				 module) :
+			 g_strdup("/sys/kernel/notes");
 	g_autofree char *notes = NULL;
 	size_t size = 0;
 
 	g_file_get_contents(path, &notes, &size, NULL);
 	for (size_t at = 0; at + sizeof(Elf32_Nhdr) <= size;) {
 		const Elf32_Nhdr *note = (const Elf32_Nhdr *)(notes + at);
-		const char *name = (const char *)(note + 1), *bytes = name + (note->n_namesz + 3) / 4 * 4;
+		const char *name = (const char *)(note + 1),
+			   *bytes = name + (note->n_namesz + 3) / 4 * 4;
 
 		at = bytes + (note->n_descsz + 3) / 4 * 4 - notes;
-		if (at <= size && note->n_type == NT_GNU_BUILD_ID && note->n_namesz == 4 && !strcmp(name, "GNU"))
+		if (at <= size && note->n_type == NT_GNU_BUILD_ID &&
+		    note->n_namesz == 4 && !strcmp(name, "GNU"))
 			return make_build_id(bytes, note->n_descsz);
 	}
 	return (struct build_id){ 0 };
@@ -57,7 +63,8 @@ int open_regular(const char *path)
 	return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 }
 
-void each_kernel_symbol(bool (*visit)(const struct kernel_symbol *, void *), void *context)
+void each_kernel_symbol(bool (*visit)(const struct kernel_symbol *, void *),
+			void *context)
 {
 	FILE *file = fopen("/proc/kallsyms", "re");
 	char line[1024];
@@ -72,7 +79,8 @@ void each_kernel_symbol(bool (*visit)(const struct kernel_symbol *, void *), voi
 		symbol.type = rest[1];
 		rest += 3;
 		symbol.name = strsep(&rest, "\t\n");
-		symbol.module = rest && *rest == '[' ? strsep(&rest, "]") + 1 : NULL;
+		symbol.module = rest && *rest == '[' ? strsep(&rest, "]") + 1 :
+						       NULL;
 		if (!visit(&symbol, context))
 			break;
 	}
@@ -98,14 +106,17 @@ uint64_t kernel_symbol_address(const char *name)
 	return wanted.address;
 }
 
-void each_module(void (*visit)(const char *name, uint64_t start, uint64_t size, void *), void *context)
+void each_module(void (*visit)(const char *name, uint64_t start, uint64_t size,
+			       void *),
+		 void *context)
 {
 	FILE *file = fopen("/proc/modules", "re");
 	g_autofree char *line = NULL;
 	size_t room = 0;
 
 	while (file && getline(&line, &room, file) > 0) {
-		char *rest = line, *name = strsep(&rest, " "), *address = rest ? strstr(rest, " 0x") : NULL;
+		char *rest = line, *name = strsep(&rest, " "),
+		     *address = rest ? strstr(rest, " 0x") : NULL;
 		uint64_t start = address ? strtoull(address, NULL, 16) : 0;
 
 		if (start)

@@ -21,9 +21,12 @@ struct kernel_symbol {
 };
 
 /* Visits /proc/kallsyms until @visit returns false. */
-void each_kernel_symbol(bool (*visit)(const struct kernel_symbol *, void *), void *context);
+void each_kernel_symbol(bool (*visit)(const struct kernel_symbol *, void *),
+			void *context);
 /* 0 if the kernel hides it. */
 uint64_t kernel_symbol_address(const char *name);
-void each_module(void (*visit)(const char *name, uint64_t start, uint64_t size, void *), void *context);
+void each_module(void (*visit)(const char *name, uint64_t start, uint64_t size,
+			       void *),
+		 void *context);
 
 #endif

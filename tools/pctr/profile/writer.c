@@ -12,7 +12,8 @@
 
 static bool moved_old;
 
-static void write_at(struct writer *writer, const void *data, size_t size, uint64_t offset)
+static void write_at(struct writer *writer, const void *data, size_t size,
+		     uint64_t offset)
 {
 	while (size && !writer->error) {
 		ssize_t done = pwrite(writer->fd, data, size, (off_t)offset);
@@ -78,18 +79,24 @@ void writer_open(struct writer *writer)
 		die("%s is not a regular file", writer->path);
 	moved_old = !device && !rename(writer->path, old);
 	if (!device && !moved_old && errno != ENOENT)
-		die("cannot keep %s as %s: %s", writer->path, old, strerror(errno));
+		die("cannot keep %s as %s: %s", writer->path, old,
+		    strerror(errno));
 	/* Samples show what other users, and the kernel, were doing. */
-	writer->fd = open(writer->path, O_WRONLY | O_CLOEXEC | (device ? 0 : O_CREAT | O_EXCL), 0600);
+	writer->fd = open(
+		writer->path,
+		O_WRONLY | O_CLOEXEC | (device ? 0 : O_CREAT | O_EXCL), 0600);
 	if (writer->fd < 0)
 		die("%s: %s", writer->path, strerror(errno));
 
 	memcpy(header->magic, PERF_MAGIC, sizeof(header->magic));
 	header->size = sizeof(*header);
-	header->attr_size = sizeof(struct perf_event_attr) + sizeof(struct file_section);
+	header->attr_size =
+		sizeof(struct perf_event_attr) + sizeof(struct file_section);
 	for (unsigned int i = 0; i < writer->count; i++)
 		append_u64(start, i + 1);
-	header->attrs = (struct file_section){ sizeof(*header) + start->len, writer->count * header->attr_size };
+	header->attrs =
+		(struct file_section){ sizeof(*header) + start->len,
+				       writer->count * header->attr_size };
 	for (unsigned int i = 0; i < writer->count; i++) {
 		append(start, &writer->attrs[i], sizeof(writer->attrs[i]));
 		append_u64(start, sizeof(*header) + i * sizeof(uint64_t));
@@ -118,18 +125,22 @@ void writer_flush(struct writer *writer)
 
 	if (!writer->used)
 		return;
-	write_at(writer, writer->buffer, writer->used, data->offset + data->size);
+	write_at(writer, writer->buffer, writer->used,
+		 data->offset + data->size);
 	data->size += writer->error ? 0 : writer->used;
 	writer->used = 0;
 	write_header(writer);
 }
 
-static void append_build_id(GByteArray *to, const char *name, struct build_id id)
+static void append_build_id(GByteArray *to, const char *name,
+			    struct build_id id)
 {
-	struct build_id_record record = { .header = { 0, PERF_RECORD_MISC_KERNEL | BUILD_ID_HAS_SIZE,
-						      sizeof(record) + padded_size(name) },
-					  .pid = KERNEL_PID,
-					  .size = id.size };
+	struct build_id_record record = {
+		.header = { 0, PERF_RECORD_MISC_KERNEL | BUILD_ID_HAS_SIZE,
+			    sizeof(record) + padded_size(name) },
+		.pid = KERNEL_PID,
+		.size = id.size
+	};
 
 	if (!id.size)
 		return;
@@ -138,7 +149,8 @@ static void append_build_id(GByteArray *to, const char *name, struct build_id id
 	append_padded(to, name);
 }
 
-static void append_module_id(const char *name, uint64_t start, uint64_t size, void *to)
+static void append_module_id(const char *name, uint64_t start, uint64_t size,
+			     void *to)
 {
 	g_autofree char *bracketed = g_strdup_printf("[%s]", name);
 
@@ -157,7 +169,8 @@ static void append_events(const struct writer *writer, GByteArray *to)
 	}
 }
 
-static void append_feature(const struct writer *writer, GByteArray *to, int feature, char **argv)
+static void append_feature(const struct writer *writer, GByteArray *to,
+			   int feature, char **argv)
 {
 	struct utsname system;
 
@@ -181,16 +194,19 @@ static void append_feature(const struct writer *writer, GByteArray *to, int feat
 		append_events(writer, to);
 		break;
 	default:
-		append_string(to, feature == FEATURE_HOSTNAME  ? system.nodename :
-				  feature == FEATURE_OSRELEASE ? system.release :
-								 system.machine);
+		append_string(to,
+			      feature == FEATURE_HOSTNAME  ? system.nodename :
+			      feature == FEATURE_OSRELEASE ? system.release :
+							     system.machine);
 	}
 }
 
 void writer_close(struct writer *writer, char **argv)
 {
-	static const int features[] = { FEATURE_BUILD_ID, FEATURE_HOSTNAME, FEATURE_OSRELEASE, FEATURE_ARCH,
-					FEATURE_NRCPUS,	  FEATURE_CMDLINE,  FEATURE_EVENT_DESC };
+	static const int features[] = { FEATURE_BUILD_ID,  FEATURE_HOSTNAME,
+					FEATURE_OSRELEASE, FEATURE_ARCH,
+					FEATURE_NRCPUS,	   FEATURE_CMDLINE,
+					FEATURE_EVENT_DESC };
 	struct file_section table[ARRAY_SIZE(features)];
 	g_autoptr(GByteArray) body = g_byte_array_new();
 	uint64_t end;
@@ -201,7 +217,8 @@ void writer_close(struct writer *writer, char **argv)
 		size_t start = body->len;
 
 		append_feature(writer, body, features[i], argv);
-		table[i] = (struct file_section){ end + sizeof(table) + start, body->len - start };
+		table[i] = (struct file_section){ end + sizeof(table) + start,
+						  body->len - start };
 		writer->header.features[0] |= 1ULL << features[i];
 	}
 	write_at(writer, table, sizeof(table), end);

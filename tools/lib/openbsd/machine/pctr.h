@@ -37,7 +37,8 @@ static __inline__ int pctr_allow_rdpmc(int fd)
 	request.flags = PCTR_OPEN_RDPMC;
 	if (ioctl(fd, PCTR_IOC_OPEN, &request))
 		return -1;
-	return mmap(0, 4096, PROT_READ, MAP_SHARED, fd, 0) == MAP_FAILED ? -1 : 0;
+	return mmap(0, 4096, PROT_READ, MAP_SHARED, fd, 0) == MAP_FAILED ? -1 :
+									   0;
 }
 
 #endif
