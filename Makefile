@@ -40,7 +40,7 @@ guest:
 	@selftests/vm/build-module $(GUEST)
 
 demo: guest
-	@$(RUN) -f selftests/vm/demo demo
+	@$(RUN) -f selftests/vm/demo -o build/demo.svg demo && printf "\nThe flame graph is in build/demo.svg; open it in a browser.\n"
 
 shell: guest
 	@$(RUN)
