@@ -1,0 +1,256 @@
+pctr(1)
+
+# NAME
+
+pctr - count and sample x86 performance events
+
+# SYNOPSIS
+
+*pctr* [*show*] [_options_]++
+*pctr* *list*|*explain*|*set*|*clear*|*apply*|*doctor* [_options_] [_operands_]++
+*pctr* *stat*|*record* [_options_] [_command_...]++
+*pctr* *report*|*top* [_options_]++
+*pctr* [_subcommand_] *--help*++
+*pctr* *--version*
+
+# DESCRIPTION
+
+pctr drives the counters of the *pctr*(4) module. A count is exact or it is an
+error: events are never multiplexed or scaled. An option that *perf*(1) also has
+means the same. *list*, *explain*, *report* and *apply --check* need no module.
+
+Members of the group *pctr* may count and sample their own processes in user
+mode. For them an event with no modifier counts in user mode, and is shown with
+*:u*. Everything else needs root, or that group and CAP_PERFMON.
+
+_CPUS_ is a list such as *0,2-5*. _PIDS_ are separated by commas, spaces or
+newlines. The options of *pctr show* need the word *show*.
+
+# EVENTS
+
+_EVENTS_ is a list with commas between events, in any letter case, of at most 64
+events and 4096 bytes. *-e* may be repeated.
+
+_NAME_
+	A name from *pctr list*: an alias, a vendor's name from libpfm4
+	(*INST_RETIRED.ANY_P*, or with a colon), or a name of libpmc or L4.
+
+*r*_HEX_
+	A raw selector, as in perf: *r412e*.
+
+*cpu/*_TERMS_*/*, _NAME_*/*_TERMS_*/*
+	An event by its fields, or a named one with some of them changed.
+
+_EVENT_*:u*, _EVENT_*:k*
+	Only in user mode, or in the kernel. After a slash the colon is optional.
+
+*{*_EVENT_*,*_EVENT_*}:u*
+	One modifier for several events.
+
+A spec that begins with *p5-*, *p6-*, *p4-*, *k7-* or *k8-*, and has no slash or
+colon, is one libpmc event with its qualifiers, commas and all.
+
+The aliases mean the same on every processor that has them: *cycles*
+(*cpu-cycles*, *unhalted-cycles*), *ref-cycles*, *instructions*, *branches*
+(*branch-instructions*), *branch-misses* (*branch-mispredicts*),
+*cache-references*, *cache-misses*, *dc-misses*, *ic-misses* and *interrupts*.
+*tsc* is the time-stamp counter, and cannot be sampled. *cpu-clock* is
+nanoseconds on a CPU, from a timer, and needs no PMU. Neither can be *set*.
+
+_TERMS_ are separated by commas. One with no value is 1.
+
+*event*, *umask*, *cmask* (*threshold*), *usr*, *os*, *edge*, *inv* (*complement*), *period*, *stack*
+	As in *pctr*(4), and so are one family's *clocks*, *compare*, *cascade*,
+	*tag*, *active* and *replay*.
+
+*extra* (*config1*, *offcore_rsp*, *frontend*)
+	The event's second register.
+
+*config*
+	A raw selector. It must be the first term.
+
+*freq*
+	Samples a second, in place of *period*.
+
+*name*
+	What to call the event in the output.
+
+# COMMANDS
+
+## show [--json | --prometheus] [-I MS] [-o FILE]
+
+Shows each counter that is on, and each CPU's TSC and idle time.
+
+*-I* _MS_
+	Again at this interval, with rates.
+
+*-o*, *--output* _FILE_
+	Replace this regular file, atomically.
+
+*--prometheus*
+	Print the counter *pctr_events_total* and the gauge *pctr_inexact*, with the
+	labels *cpu*, *counter*, *event* and *config*. An inexact counter has the
+	gauge at 1, and no total. Counters that a process holds are left out.
+
+## list [--pmu NAME] [--json] [PATTERN]
+
+Lists the events whose name or description contains _PATTERN_, or whose name
+matches it if it is a glob. *--pmu* lists those of another processor, and
+*--pmus* lists the names that *--pmu* takes.
+
+## explain [--pmu NAME] [--json] EVENTS
+
+Prints each event's sysfs *config*, its registers and what their bits mean.
+
+## set [-C CPUS] [--counter COUNTER] [-c PERIOD [-g]] EVENTS
+
+Starts counters in sysfs, all or none. They outlive the command.
+
+*-C*, *--cpu* _CPUS_
+	Only on these; by default, or with *-a*, on all.
+
+*-e*, *--event* _EVENTS_
+	The same as an operand.
+
+*--counter* _COUNTER_
+	Put the one event on this counter, such as *ctr0* or *fixed1*, whatever it
+	counts now. Otherwise one that counts the event already, or a free one.
+
+*-c* _PERIOD_, *-g*
+	Log a sample to debugfs every _PERIOD_ events; with call stacks.
+
+## clear [-C CPUS] [--samples] [COUNTER...]
+
+Turns off the named counters, or all that no process holds. *-C* (*--cpu*)
+limits it to those CPUs. *--samples* also drops the samples in debugfs.
+
+## apply [--check] [FILE]
+
+Makes the counters in sysfs those of _FILE_, or changes nothing; see
+*pctr.conf*(5). The default is _/etc/pctr.conf_, and *-* is standard input.
+*--check* only prints what the file asks for.
+
+## stat [OPTIONS] [COMMAND...]
+
+Counts events in a command and all that it starts, and prints to standard error.
+
+*-e*, *--event* _EVENTS_
+	By default as many of *instructions*, *cycles*, *branches* and
+	*branch-misses* as the processor has, and has room for.
+
+*-p*, *--pid* _PIDS_
+	Count these processes instead, until they end or _COMMAND_ does.
+
+*-a*, *--all-cpus*; *-C*, *--cpu* _CPUS_
+	Count all CPUs instead, or these, until _COMMAND_ ends or an interrupt.
+
+*-I* _MS_
+	Print each interval's counts. Not with *-r*, *--rerun* or *--compare*.
+
+*-r*, *--repeat* _N_
+	Run _N_ times, and print the mean and the standard deviation.
+
+*--compare* _A_ _B_
+	Run two shell commands in the order ABBA, 10 times each or as *-r* says, and
+	print B/A with its 95% interval. _A_ and _B_ come after all options.
+
+*--rerun*
+	If the events do not fit together, run the command again for the rest.
+
+*-x* _SEPARATOR_
+	Print perf's CSV columns; *\\t* is a tab. With *-r*, the percentage is the
+	error of the mean, as in perf.
+
+*-j*, *--json*; *-o*, *--output* _FILE_
+	Print JSON; print to this file.
+
+## record [OPTIONS] [COMMAND...]
+
+Samples a command and all that it starts, into a file that perf can read too.
+*-p*, *-a* and *-C* are as for *stat*.
+
+*-e*, *--event* _EVENTS_
+	By default *cycles*. Where that cannot be sampled, *cpu-clock*, with a notice.
+
+*-F*, *--freq* _HZ_
+	Samples a second, from 1 to 100000; by default 4000.
+
+*-c*, *--count* _PERIOD_
+	Or one sample every _PERIOD_ events.
+
+*-g*
+	With call stacks. User stacks need frame pointers.
+
+*-o*, *--output* _FILE_
+	By default _perf.data_. An old one becomes _FILE.old_.
+
+*--ring-kb* _N_
+	The size of each CPU's ring; by default 512.
+
+## report [OPTIONS]
+
+Shows where the samples fell, in a recording of pctr's or of perf's.
+
+*-i*, *--input* _FILE_
+	By default _perf.data_.
+
+*-s*, *--sort* _COLUMNS_
+	A list of *process*, *pid*, *cpu*, *object*, *symbol* and *line*.
+
+*--lines*
+	Add source lines.
+
+*--total*
+	Order by a function's share together with all that it calls.
+
+*--process*, *--object*, *--symbol* _GLOB_; *-p*, *--pid* _PIDS_; *-C*, *--cpu* _CPUS_; *-e*, *--event* _EVENT_
+	Show only these.
+
+*--json*, *--folded*, *--flamegraph* _FILE_
+	Print JSON, print folded stacks, or write a flame graph as SVG.
+
+## top [OPTIONS]
+
+Shows each CPU's rates and the hottest functions, live; *q* quits. Without a
+terminal it prints plain text. *-e* (one event), *-F*, *-c*, *-a*, *-C* and *-p*
+(one process) are as for *record*. The default is all CPUs.
+
+*-I* _MS_, *-n* _FRAMES_
+	The time between frames, by default 1000; stop after this many.
+
+## doctor [--json]
+
+Checks the module, the PMU, the caller's rights and who holds the counters, and
+counts a known loop on each core type. It says what to do about each problem,
+and exits with 1 if there is one.
+
+# OPENBSD'S OPTIONS
+
+*pctr -l*++
+*pctr -s* _N_ [*-f* _EVENT_] [*-m* _UMASK_] [*-t* _THRESHOLD_] [*-AEIMSceiku*]++
+*pctr -s* _N_ [*ecuk*] _EVENT_
+
+*-l* lists events with their numbers. *-s* sets *ctr*_N_ on all CPUs, or without
+an event turns it off. _EVENT_ and _UMASK_ are hexadecimal. *-u* and *-k* are the
+modes, *-e* is edge, *-i* inverts, and *-c* counts a Pentium's clocks. On Intel's
+P6 and its successors, *-M*, *-E*, *-S* and *-I* select cache states and *-A* any
+bus agent. The last form is pctrctl's: events or clocks, user and kernel. Every
+failure exits with 1.
+
+# EXIT STATUS
+
+0 on success, 1 on failure, 2 on wrong usage. *stat* and *record* pass on the
+command's status, which is 128 plus the signal's number if one killed it.
+
+# EXAMPLES
+
+```
+pctr stat -e instructions,cycles ls /
+pctr stat --compare 'gzip -1 <big >/dev/null' 'gzip -9 <big >/dev/null'
+pctr record -g make && pctr report --flamegraph make.svg
+pctr set instructions && pctr show -I 1000
+```
+
+# SEE ALSO
+
+*libpctr*(3), *pctr*(4), *pctr.conf*(5), *perf*(1)
