@@ -2,8 +2,11 @@
 # The module's own rules are in Kbuild.
 VERSION := $(shell . ./dkms.conf && echo $$PACKAGE_VERSION)
 KERNEL ?= $(shell uname -r)
-SOURCE := /usr/src/pctr-$(VERSION)
+SOURCE := $(DESTDIR)/usr/src/pctr-$(VERSION)
+TARBALL := build/pctr-$(VERSION).tar.gz
 NEED := selftests/vm/need
+TOOLS_PACKAGES = scdoc $(shell bash -c '. selftests/vm/lib.sh && echo $${build_packages[@]}')
+sources = find $(1) -type f ! -name '*.o' ! -name '.*.cmd' ! -name '.*.d'
 
 # For "make demo" and "make shell": see selftests/vm/run.
 CHIP ?= skylake
@@ -13,27 +16,51 @@ RUN := selftests/vm/run -k $(GUEST) -c $(CHIP)
 module:
 	$(MAKE) -C /lib/modules/$(KERNEL)/build M=$(CURDIR) modules
 
+# With DESTDIR, these only copy and remove files.
 install:
+ifdef DESTDIR
+	$(MAKE) install-source
+	$(MAKE) -C tools install install-system
+else
 	@test -d /lib/modules/$(KERNEL)/build || $(NEED) linux-headers-$(KERNEL)
-	@command -v dkms >/dev/null || $(NEED) dkms
+	@! command -v apt-get >/dev/null || $(NEED) dkms $(TOOLS_PACKAGES)
+	$(MAKE) -C tools install install-system
 	$(MAKE) dkms-install
-	modprobe -r pctr
-	modprobe pctr
+	tools/packaging/system start $(KERNEL)
+endif
 
 uninstall:
-	test ! -d /sys/module/pctr || rmmod pctr
+ifdef DESTDIR
+	rm -rf $(SOURCE)
+else
+	tools/packaging/system stop
 	$(MAKE) dkms-remove
+endif
+	$(MAKE) -C tools uninstall uninstall-system
+	$(if $(DESTDIR),,tools/packaging/system refresh)
+
+install-source:
+	$(call sources,Kbuild dkms.conf module include) -exec install -D -m 644 {} $(SOURCE)/{} ';'
 
 dkms-install: dkms-remove
-	find Kbuild dkms.conf module include -type f ! -name '*.o' ! -name '.*' \
-		-exec install -D -m 644 {} $(SOURCE)/{} ';'
+	$(MAKE) install-source
 	dkms add pctr/$(VERSION)
 	dkms build pctr/$(VERSION) -k $(KERNEL)
 	dkms install pctr/$(VERSION) -k $(KERNEL)
 
 dkms-remove:
+	@test $(CURDIR) != $(SOURCE) || { echo "Move this tree: DKMS needs its place." >&2; false; }
 	test ! -d /var/lib/dkms/pctr/$(VERSION) || dkms remove pctr/$(VERSION) --all
 	rm -rf $(SOURCE)
+
+dist:
+	mkdir -p build
+	$(call sources,Kbuild dkms.conf Makefile *.md LICENSE docs include module tools selftests) | \
+		LC_ALL=C sort | tar -czf $(TARBALL) --owner=0 --group=0 --transform 's|^|pctr-$(VERSION)/|' -T -
+
+deb: dist
+	@$(NEED) build-essential debhelper dh-dkms lintian $(TOOLS_PACKAGES)
+	tools/packaging/build-deb $(TARBALL)
 
 guest:
 	@selftests/vm/build-userland
@@ -51,6 +78,9 @@ test:
 test-full:
 	@selftests/vm/test full $(ONLY)
 
+test-install: deb
+	@selftests/vm/test-install
+
 stress:
 	@selftests/vm/test stress
 
@@ -64,5 +94,6 @@ clean:
 	rm -rf build probed.h Module.symvers modules.order pctr.ko pctr.mod*
 	find . -name '*.o' -delete -o -name '.*.cmd' -delete
 
-.PHONY: module install uninstall dkms-install dkms-remove guest demo \
+.PHONY: module install uninstall install-source dkms-install dkms-remove dist deb \
+	test-install guest demo \
 	shell test test-full stress bench lint clean

@@ -72,14 +72,30 @@ install: all $(manuals)
 
 uninstall:
 	rm -f $(to)/bin/pctr $(DESTDIR)$(LIBDIR)/libpctr.* $(DESTDIR)$(LIBDIR)/pkgconfig/libpctr.pc \
-		$(to)/include/libpctr.h $(to)/include/linux/pctr.h $(to)/share/man/man?/pctr.[145] \
+		$(to)/include/libpctr.h $(to)/include/linux/pctr.h $(to)/share/man/man?/pctr.[14] \
 		$(to)/share/man/man3/libpctr.3 $(to)/share/man/man5/pctr.conf.5 \
 		$(to)/share/bash-completion/completions/pctr
 	rm -rf $(to)/libexec/pctr $(to)/include/pctr-openbsd
 
+# systemd and udev search /usr/local/lib as well as /usr/lib.
+units := pctr.service pctr-textfile.service pctr-textfile.timer
+conf := $(DESTDIR)/etc/pctr.conf
+install-system:
+	install -D -m 644 -t $(to)/lib/systemd/system $(addprefix packaging/,$(units))
+	install -D -m 644 packaging/udev.rules $(to)/lib/udev/rules.d/60-pctr.rules
+	install -D -m 644 packaging/sysusers.conf $(to)/lib/sysusers.d/pctr.conf
+	install -D -m 644 packaging/modules-load.conf $(to)/lib/modules-load.d/pctr.conf
+	test -e $(conf) -o -L $(conf) || install -D -m 644 packaging/pctr.conf $(conf)
+
+# A pctr.conf that was edited stays.
+uninstall-system:
+	rm -f $(addprefix $(to)/lib/systemd/system/,$(units)) $(to)/lib/udev/rules.d/60-pctr.rules \
+		$(to)/lib/sysusers.d/pctr.conf $(to)/lib/modules-load.d/pctr.conf
+	! cmp -s packaging/pctr.conf $(conf) || rm $(conf)
+
 clean:
 	rm -rf $(O)
 
-.PHONY: all install uninstall clean
+.PHONY: all install uninstall install-system uninstall-system clean
 .DELETE_ON_ERROR:
 -include $(wildcard $(O)/obj/*/*.d $(O)/obj/*/*/*.d)
