@@ -35,7 +35,7 @@ _NAME_
 	A name from *pctr list*: an alias, a vendor's name from libpfm4
 	(*INST_RETIRED.ANY_P*, or with a colon), or a name of libpmc or L4.
 
-*r*_HEX_
+*rHEX*
 	A raw selector, as in perf: *r412e*.
 
 *cpu/*_TERMS_*/*, _NAME_*/*_TERMS_*/*
@@ -230,7 +230,7 @@ and exits with 1 if there is one.
 *pctr -s* _N_ [*-f* _EVENT_] [*-m* _UMASK_] [*-t* _THRESHOLD_] [*-AEIMSceiku*]++
 *pctr -s* _N_ [*ecuk*] _EVENT_
 
-*-l* lists events with their numbers. *-s* sets *ctr*_N_ on all CPUs, or without
+*-l* lists events with their numbers. *-s* sets _ctrN_ on all CPUs, or without
 an event turns it off. _EVENT_ and _UMASK_ are hexadecimal. *-u* and *-k* are the
 modes, *-e* is edge, *-i* inverts, and *-c* counts a Pentium's clocks. On Intel's
 P6 and its successors, *-M*, *-E*, *-S* and *-I* select cache states and *-A* any

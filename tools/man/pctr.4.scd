@@ -26,7 +26,7 @@ released:
 	events get EBUSY.
 
 *shared*
-	Runs each counter as a kernel counter of perf's. *ctr*_N_ is then a slot, and
+	Runs each counter as a kernel counter of perf's. _ctrN_ is then a slot, and
 	not hardware counter _N_.
 
 # PARAMETERS
@@ -209,7 +209,7 @@ exec that raises its privilege.
 	Read every counter in sysfs that is on; change many, all or none.
 
 *PCIOCS0* to *PCIOCS3*, *PCIOCRD*
-	OpenBSD's. *PCIOCS*_n_ sets _all/ctrn_ from a selector, outlives the
+	OpenBSD's. *PCIOCSn* sets _all/ctrn_ from a selector, outlives the
 	descriptor, and needs it open for writing. 0 releases the counter, and the
 	same selector again keeps its count. The mode bits are taken literally: with
 	neither, _flags_ reads *nowhere*. *PCIOCRD* reads the calling CPU.
