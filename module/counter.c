@@ -93,9 +93,12 @@ void pctr_counter_prepare(struct pctr_counter *counter)
 
 	counter->period = event->flags & PCTR_FREQUENCY ? FIRST_PERIOD :
 							  event->period;
+	counter->plain = !(event->flags & (PCTR_STACK | PCTR_FREQUENCY)) &&
+			 !counter->pid_ns;
 	counter->template = (struct pctr_sample){
 		.header.type = PCTR_RECORD_SAMPLE,
 		.header.size = sizeof(struct pctr_sample),
+		.header.mode = PCTR_MODE_USR,
 		.header.cpu = counter->cpu,
 		.header.counter = counter->label,
 		.period = counter->period,

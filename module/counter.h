@@ -29,6 +29,7 @@ struct pctr_counter {
 	struct pctr_needs needs;
 	struct pctr_ring __rcu **ring;
 	struct pid_namespace *pid_ns; /* for samples; NULL for the initial one */
+	bool plain; /* a sample needs no stack, namespace or new period */
 	u64 period; /* the next one to load; N */
 	u64 sampled_at; /* with PCTR_FREQUENCY; N */
 	bool throttled; /* T, N */

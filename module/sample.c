@@ -5,11 +5,8 @@
  */
 #include <linux/moduleparam.h>
 #include <linux/sched.h>
-#include <linux/sched/task_stack.h>
-#include <linux/timekeeping.h>
 
 #include "driver/driver.h"
-#include "ring.h"
 #include "sample.h"
 #include "stack.h"
 
@@ -22,7 +19,7 @@
  * second test catches a machine too slow to reach the rate.
  */
 struct budget {
-	int left;
+	int *left; /* this CPU's pctr_samples_left */
 	bool throttled;
 	bool unanswered; /* @work is queued and has not run */
 	u64 since;
@@ -31,6 +28,7 @@ struct budget {
 	struct hrtimer timer;
 };
 
+DEFINE_PER_CPU(int, pctr_samples_left);
 static DEFINE_PER_CPU(struct budget, budgets);
 static unsigned int max_rate = 50000;
 
@@ -49,7 +47,7 @@ MODULE_PARM_DESC(max_rate, "Samples a second on each CPU (1000 to 1000000)");
 static void refill(struct budget *budget, u64 now)
 {
 	budget->since = now;
-	WRITE_ONCE(budget->left, READ_ONCE(max_rate) / WINDOWS_PER_SEC);
+	WRITE_ONCE(*budget->left, READ_ONCE(max_rate) / WINDOWS_PER_SEC);
 }
 
 static enum hrtimer_restart end_throttle(struct hrtimer *timer)
@@ -73,15 +71,9 @@ static void answer(struct irq_work *work)
 			      HRTIMER_MODE_REL_PINNED_HARD);
 }
 
-static struct pctr_ring *ring_of(const struct pctr_counter *counter)
-{
-	/* An interrupt handler is an RCU reader. */
-	return rcu_dereference_raw(*counter->ring);
-}
-
 void pctr_log_throttle(struct pctr_counter *counter)
 {
-	struct pctr_ring *ring = ring_of(counter);
+	struct pctr_ring *ring = pctr_ring_of(counter);
 	struct pctr_record *record = pctr_ring_reserve(ring, sizeof(*record));
 
 	ring->throttled++;
@@ -89,12 +81,13 @@ void pctr_log_throttle(struct pctr_counter *counter)
 		return;
 	*record = counter->template.header;
 	record->type = PCTR_RECORD_THROTTLE;
+	record->mode = 0;
 	record->size = sizeof(*record);
 	record->time = ktime_get_mono_fast_ns();
 	pctr_ring_commit(ring, sizeof(*record));
 }
 
-static noinline bool budget_spent(struct pctr_counter *counter, u64 now)
+bool pctr_budget_spent(struct pctr_counter *counter, u64 now)
 {
 	struct budget *budget = this_cpu_ptr(&budgets);
 	u64 elapsed = now - budget->since;
@@ -111,7 +104,7 @@ static noinline bool budget_spent(struct pctr_counter *counter, u64 now)
 		return true;
 	}
 
-	budget->left = 0;
+	*budget->left = 0;
 	if (!counter->throttled)
 		pctr_log_throttle(counter);
 	WRITE_ONCE(counter->throttled, true);
@@ -122,7 +115,7 @@ static noinline bool budget_spent(struct pctr_counter *counter, u64 now)
  * Steers towards the event's frequency. The driver has loaded the next period
  * already, so this chooses the one after it.
  */
-static noinline void adapt_period(struct pctr_counter *counter, u64 now)
+static void adapt_period(struct pctr_counter *counter, u64 now)
 {
 	u64 ended = counter->template.period,
 	    elapsed = now - counter->sampled_at;
@@ -140,9 +133,8 @@ static noinline void adapt_period(struct pctr_counter *counter, u64 now)
 }
 
 /* The rarer parts of a sample. Returns its size. */
-static noinline u32 finish_sample(struct pctr_counter *counter,
-				  struct pctr_sample *sample,
-				  struct pt_regs *regs)
+u32 pctr_finish_sample(struct pctr_counter *counter, struct pctr_sample *sample,
+		       struct pt_regs *regs)
 {
 	if (counter->pid_ns) {
 		sample->pid = task_tgid_nr_ns(current, counter->pid_ns);
@@ -153,72 +145,26 @@ static noinline u32 finish_sample(struct pctr_counter *counter,
 	return sample->header.size;
 }
 
-static __always_inline void log_sample(struct pctr_counter *counter,
-				       struct pt_regs *regs, u64 now,
-				       bool plain)
-{
-	struct pctr_ring *ring = ring_of(counter);
-	struct pctr_sample *sample = pctr_ring_reserve(
-		ring, !plain && (counter->now.event.flags & PCTR_STACK) ?
-			      PCTR_MAX_RECORD :
-			      sizeof(*sample));
-
-	if (unlikely(!sample)) {
-		pctr_ring_lose(ring, now);
-		return;
-	}
-	*sample = counter->template;
-	sample->header.time = now;
-	sample->pid = current->tgid;
-	sample->tid = current->pid;
-	/*
-	 * The interrupt of a user-mode event can slip into the kernel, whose
-	 * addresses its reader may have no right to.
-	 */
-	if (!user_mode(regs) && !(counter->now.event.flags & PCTR_OS))
-		regs = task_pt_regs(current);
-	if (user_mode(regs))
-		sample->header.mode = PCTR_MODE_USR;
-	else if (!(counter->now.event.flags & PCTR_OS))
-		plain = true;
-	if (user_mode(regs) || (counter->now.event.flags & PCTR_OS))
-		sample->ip = regs->ip;
-	ring->samples++;
-	pctr_ring_commit(ring, plain ? sizeof(*sample) :
-				       finish_sample(counter, sample, regs));
-}
-
 /* Logs a sample outside the budget, for perf's events that perf throttles. */
 void pctr_log_sample(struct pctr_counter *counter, struct pt_regs *regs,
 		     u64 now)
 {
-	log_sample(counter, regs, now, false);
+	__pctr_log_sample(counter, regs, now, false);
 }
 
-/*
- * Logs an overflow of @counter. If this returns false the driver must stop
- * its interrupts, but not its counting, until its unthrottle() is called.
- */
-bool pctr_overflow(struct pctr_counter *counter, struct pt_regs *regs)
+/* Logs an overflow of a counter that has more to it than a fixed period. */
+void pctr_log_overflow(struct pctr_counter *counter, struct pt_regs *regs,
+		       u64 now)
 {
-	u32 flags = counter->now.event.flags;
-	u64 now = ktime_get_mono_fast_ns();
-
-	if (!(flags & PCTR_STACK) && !counter->pid_ns)
-		log_sample(counter, regs, now, true);
-	else
-		pctr_log_sample(counter, regs, now);
-	if (flags & PCTR_FREQUENCY)
+	__pctr_log_sample(counter, regs, now, false);
+	if (counter->now.event.flags & PCTR_FREQUENCY)
 		adapt_period(counter, now);
-
-	return likely(raw_cpu_dec_return(budgets.left) > 0) ||
-	       budget_spent(counter, now);
 }
 
 /* @counter overflowed, and was stopped before its interrupt came. */
 void pctr_overflow_missed(struct pctr_counter *counter)
 {
-	pctr_ring_lose(ring_of(counter), ktime_get_mono_fast_ns());
+	pctr_ring_lose(pctr_ring_of(counter), ktime_get_mono_fast_ns());
 }
 
 /* Called once nothing on @cpu can overflow any more. */
@@ -239,6 +185,7 @@ void pctr_sampling_init(void)
 	for_each_possible_cpu(cpu) {
 		struct budget *budget = per_cpu_ptr(&budgets, cpu);
 
+		budget->left = per_cpu_ptr(&pctr_samples_left, cpu);
 		budget->work = IRQ_WORK_INIT_HARD(answer);
 		hrtimer_setup(&budget->timer, end_throttle, CLOCK_MONOTONIC,
 			      HRTIMER_MODE_REL_PINNED_HARD);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The call stack of interrupted code. */
+#include <linux/nospec.h>
 #include <linux/sched/task_stack.h>
 #include <linux/uaccess.h>
 #include <asm/unwind.h>
@@ -29,32 +30,34 @@ static __always_inline unsigned int follow_frames(u64 *stack, unsigned int room,
 						  unsigned long frame,
 						  unsigned int word)
 {
-	unsigned int depth = 0;
+	unsigned long limit = TASK_SIZE_MAX - 2 * word, address;
+	u64 *next = stack, *end = stack + room;
 
-	while (depth < room && frame && IS_ALIGNED(frame, word)) {
-		unsigned long __user *wide = (unsigned long __user *)frame;
-		u32 __user *narrow = (u32 __user *)frame;
-		unsigned long address;
+	if (!user_read_access_begin((void __user *)0, limit + 2 * word))
+		return 0;
+	while (next != end && IS_ALIGNED(frame, word)) {
+		/* Not even in speculation may a frame lead into the kernel. */
+		void __user *at =
+			(void __user *)(frame &
+					array_index_mask_nospec(frame, limit));
 
-		if (!user_read_access_begin(wide, 2 * word))
+		if (!at)
 			break;
-		if (word == sizeof(*wide)) {
-			unsafe_get_user(address, wide + 1, fault);
-			unsafe_get_user(frame, wide, fault);
+		if (word == sizeof(long)) {
+			unsafe_get_user(address, (unsigned long __user *)at + 1,
+					out);
+			unsafe_get_user(frame, (unsigned long __user *)at, out);
 		} else {
-			unsafe_get_user(address, narrow + 1, fault);
-			unsafe_get_user(frame, narrow, fault);
+			unsafe_get_user(address, (u32 __user *)at + 1, out);
+			unsafe_get_user(frame, (u32 __user *)at, out);
 		}
-		user_read_access_end();
 		if (!address)
 			break;
-		stack[depth++] = address;
+		*next++ = address;
 	}
-	return depth;
-
-fault:
+out:
 	user_read_access_end();
-	return depth;
+	return next - stack;
 }
 
 static unsigned int user_stack(u64 *stack, unsigned int room,

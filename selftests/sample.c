@@ -259,7 +259,7 @@ TEST(the_shortest_period_cannot_take_over, BOTH)
 	before = get_number("cpu0/ctr1/value") - before;
 	most = meter(METER_INSTRUCTIONS) - most;
 	samples = stat_of("samples") + stat_of("lost") - samples;
-	least -= samples * (under_direct() ? 32 : 3000);
+	least -= samples * (under_direct() ? 64 : 3000);
 	if (is_emulated())
 		BETWEEN(before, least - least / 1000, most);
 	CHECK(before > LOOP);

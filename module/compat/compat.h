@@ -34,19 +34,15 @@
 #ifndef HAVE_WRMSRQ
 #define rdmsrq rdmsrl
 #define wrmsrq wrmsrl
+#define native_wrmsrq native_wrmsrl
 #define rdmsrq_safe rdmsrl_safe
 #define wrmsrq_safe wrmsrl_safe
 #endif
 
-#ifndef HAVE_RDPMC_VALUE
-#undef rdpmc
-#define rdpmc(counter)                    \
-	({                                \
-		u64 value__;              \
-		rdpmcl(counter, value__); \
-		value__;                  \
-	})
-#endif
+/* Before Linux 6.2 this is an array, whose first context is the hardware's. */
+#define current_perf_context() \
+	rcu_dereference(       \
+		*(struct perf_event_context __rcu **)&current->perf_event_ctxp)
 
 #ifndef HAVE_HRTIMER_SETUP
 static inline void hrtimer_setup(struct hrtimer *timer,

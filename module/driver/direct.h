@@ -31,6 +31,7 @@ struct direct_cpu {
 	u64 spare;
 	/* Counters left running for the next task; select is 0 if none. */
 	struct pctr_reg idling[PCTR_COUNTERS];
+	u64 idling_plan; /* a lane's plan that they are known to suit, or 0 */
 	/* Perf has zeroed the counters it once used, and will not again. */
 	bool wiped;
 	bool frozen;

@@ -9,6 +9,8 @@
 #include "driver/taskset.h"
 #include "place.h"
 
+static atomic64_t plans;
+
 static noinline bool plan(struct direct_cpu *direct, struct pctr_lane *lane,
 			  u64 spare)
 {
@@ -28,15 +30,23 @@ static noinline bool plan(struct direct_cpu *direct, struct pctr_lane *lane,
 	}
 	lane->page->mask = direct->claim.pmu->mask;
 	lane->planned_for = spare;
+	lane->plan = atomic64_inc_return(&plans);
 	return true;
 }
 
 static noinline void set_idling(struct direct_cpu *direct,
-				const struct pctr_reg *reg)
+				const struct pctr_lane *lane)
 {
-	direct->idling[reg->slot] = *reg;
-	pctr_hw_write(reg, pctr_hw_origin(direct->claim.pmu));
-	pctr_hw_enable(&direct->claim, &direct->idling[reg->slot]);
+	for (unsigned int i = 0; i < lane->owner->count; i++) {
+		const struct pctr_reg *reg = &lane->regs[i];
+
+		if (direct->idling[reg->slot].select == reg->select)
+			continue;
+		direct->idling[reg->slot] = *reg;
+		pctr_hw_write(reg, pctr_hw_origin(direct->claim.pmu));
+		pctr_hw_enable(&direct->claim, &direct->idling[reg->slot]);
+	}
+	direct->idling_plan = lane->plan;
 }
 
 static noinline void start_heavy(struct direct_cpu *direct,
@@ -49,19 +59,6 @@ static noinline void start_heavy(struct direct_cpu *direct,
 		pctr_direct_start(direct, &lane->counters[i]);
 	}
 	lane->counting = true;
-}
-
-static __always_inline void start_light(struct direct_cpu *direct,
-					struct pctr_lane *lane)
-{
-	const struct pctr_reg *reg = lane->regs,
-			      *end = reg + lane->owner->count;
-
-	do {
-		if (unlikely(direct->idling[reg->slot].select != reg->select))
-			set_idling(direct, reg);
-	} while (++reg != end);
-	pctr_lane_resume(lane, lane->owner->count);
 }
 
 /* @task, which @owner watches, is about to run here. */
@@ -99,7 +96,9 @@ void pctr_lane_enter(struct direct_cpu *direct, struct task_set *owner,
 		start_heavy(direct, lane);
 		return;
 	}
-	start_light(direct, lane);
+	if (direct->idling_plan != lane->plan)
+		set_idling(direct, lane);
+	pctr_lane_resume(lane, owner->count);
 	lane->page->switches = task->nvcsw + task->nivcsw;
 	lane->page->migrations = task->se.nr_migrations;
 	pctr_lane_publish(lane, !owner->inexact);

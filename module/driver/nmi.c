@@ -55,7 +55,7 @@ static noinline void throttle(struct direct_cpu *direct,
  * control. So the interrupt is acknowledged first: an overflow before that is
  * seen below, and one after it raises a new NMI.
  */
-static int handle_nmi(unsigned int type, struct pt_regs *regs)
+static notrace int handle_nmi(unsigned int type, struct pt_regs *regs)
 {
 	struct direct_cpu *direct = this_cpu_ptr(&pctr_direct_cpus);
 	unsigned long armed = READ_ONCE(direct->armed);

@@ -304,19 +304,37 @@ static int find_types(struct perf_set *owner, struct pctr_why *why)
 	return min(type, 0);
 }
 
-/* Tries the events on the caller, so that a shortage shows now, not at the end. */
+static bool current_has_perf_events(void)
+{
+	struct perf_event_context *context;
+	bool has;
+
+	rcu_read_lock();
+	context = current_perf_context();
+	has = context && READ_ONCE(context->nr_events);
+	rcu_read_unlock();
+	return has;
+}
+
+/*
+ * Tries the events on the caller, so that a shortage shows now and not at the
+ * end. A caller's own events would be in the way, unless they really are.
+ */
 static int check_room(struct perf_set *owner, struct pctr_why *why)
 {
 	struct target *trial = kzalloc(sizeof(*trial), GFP_KERNEL);
 	const struct pctr_set *set = owner->set;
+	bool fair = set->task == current || !current_has_perf_events();
 	int err = trial ? 0 : pctr_no_memory(why);
 
 	for (unsigned int i = 0; i < set->count && !err; i++) {
 		struct perf_event_attr attr = counting_attr(&set->events[i]);
 
-		err = check_placement(&set->needs[i], why) ?:
-			      create_events(owner, &attr, -1, current, NULL,
-					    trial->events[i], why);
+		err = check_placement(&set->needs[i], why);
+		if (err || !fair)
+			continue;
+		err = create_events(owner, &attr, -1, current, NULL,
+				    trial->events[i], why);
 		if (!err)
 			read_events(owner, trial->events[i]);
 		if (!err && owner->inexact)

@@ -89,6 +89,7 @@ void pctr_direct_stop_idling(struct direct_cpu *direct, unsigned long slots)
 {
 	unsigned int slot;
 
+	direct->idling_plan = 0;
 	for_each_slot(slot, slots & PCTR_ALL_SLOTS)
 		if (direct->idling[slot].select)
 			pctr_hw_disable(&direct->claim, &direct->idling[slot]);

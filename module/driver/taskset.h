@@ -21,6 +21,7 @@ struct pctr_lane {
 	bool placed; /* it has hardware counters */
 	bool counting;
 	u64 planned_for; /* the spare parts that @regs assume */
+	u64 plan; /* names this content of @regs, and is never 0 */
 	u64 parts;
 	struct pctr_reg regs[PCTR_MAX_EVENTS];
 };

@@ -101,6 +101,7 @@ struct pctr_claim {
 	const struct pctr_pmu *pmu;
 	unsigned long usable; /* not withheld, and not left on by firmware */
 	unsigned long touched;
+	u64 global_bits; /* those of @usable */
 	u64 found_control;
 	u32 found_lvt;
 	/* Each counter's share of a control register that serves several. */
@@ -157,19 +158,20 @@ static inline u64 pctr_parts_of(const struct pctr_needs *needs,
 #define PCTR_READ_BY_MSR BIT(29)
 
 /* Bits above the PMU's width are undefined. */
+/* The hot paths skip paravirt calls, which only Xen PV needs; see pctr_hw_rival(). */
 static __always_inline u64 pctr_hw_read(u32 index)
 {
 	u64 value;
 
 	if (!IS_ENABLED(CONFIG_X86_32) || !(index & PCTR_READ_BY_MSR))
-		return rdpmc(index);
+		return native_read_pmc(index);
 	rdmsrq(index & ~PCTR_READ_BY_MSR, value);
 	return value;
 }
 
 static __always_inline void pctr_hw_write(const struct pctr_reg *reg, u64 value)
 {
-	wrmsrq(reg->counter_msr, value);
+	native_wrmsrq(reg->counter_msr, value);
 	/*
 	 * NetBurst may drop a single write to a running counter. A pair
 	 * overflows only when its upper 16 bits do.
@@ -195,7 +197,7 @@ static __always_inline void pctr_hw_ack(struct pctr_claim *claim,
 	const struct pctr_pmu *pmu = claim->pmu;
 
 	if (likely(pmu->ack_msr))
-		wrmsrq(pmu->ack_msr, pctr_hw_global_bits(slots));
+		native_wrmsrq(pmu->ack_msr, claim->global_bits);
 	else if (pmu->masks_lvt)
 		pctr_hw_clear_overflows(claim, slots);
 	if (pmu->masks_lvt)

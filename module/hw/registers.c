@@ -16,6 +16,8 @@ const char *pctr_hw_rival(const struct pctr_pmu *pmu)
 {
 	if (pmu->family->hosts_guests && pmu->family->hosts_guests())
 		return "the machine is set up to host guests";
+	if (cpu_feature_enabled(X86_FEATURE_XENPV))
+		return "Xen stands between this kernel and the PMU";
 	if (pctr_hw_user_rdpmc())
 		return "perf grants rdpmc, and zeroes counters when it does";
 	return NULL;
@@ -181,14 +183,14 @@ int pctr_hw_claim(struct pctr_claim *claim, const struct pctr_pmu *pmu)
 
 	if (find_usable(claim))
 		return -EIO;
+	claim->global_bits = pctr_hw_global_bits(claim->usable);
 	if (!(claim->usable & pmu->family->test_slots) ||
 	    (pmu->needs_scrub && (~claim->usable & pmu->counters & 0xf)))
 		return -EBUSY;
 	if (pmu->control_msr &&
 	    (rdmsrq_safe(pmu->control_msr, &claim->found_control) ||
 	     wrmsrq_safe(pmu->control_msr,
-			 claim->found_control |
-				 pctr_hw_global_bits(claim->usable))))
+			 claim->found_control | claim->global_bits)))
 		return -EIO;
 
 	if (pmu->interrupt_bit)
@@ -214,7 +216,7 @@ void pctr_hw_unclaim(struct pctr_claim *claim)
 	if (pmu->family->finish)
 		pmu->family->finish(claim);
 	if (pmu->control_msr) {
-		wrmsrq(pmu->ack_msr, pctr_hw_global_bits(claim->usable));
+		wrmsrq(pmu->ack_msr, claim->global_bits);
 		wrmsrq(pmu->control_msr, claim->found_control);
 	}
 	if (pmu->interrupt_bit)

@@ -5,8 +5,9 @@
 
 #include "bench.h"
 
-#define PERIOD 25013
-#define SAMPLES 1000
+/* Perf would throttle deep stacks at a shorter period. */
+#define PERIOD 75011
+#define SAMPLES 500
 #define PERF_PAGES 2048
 
 __attribute__((noinline)) static void spin_below(int depth)

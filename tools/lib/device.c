@@ -28,14 +28,11 @@ int pctr_open_device(void)
 }
 
 /* On a refusal, fetches the module's reason. */
-int pctr_ioctl(int fd, unsigned long command, void *argument)
+int pctr_ioctl_failed(int fd)
 {
 	struct pctr_error error;
-	int err;
+	int err = -errno;
 
-	if (!ioctl(fd, command, argument))
-		return 0;
-	err = -errno;
 	if (ioctl(fd, PCTR_IOC_ERROR, &error) || !*error.text)
 		return fail(err, DEVICE ": %s", strerror(-err));
 	return fail(err, "%.*s", (int)sizeof(error.text), error.text);

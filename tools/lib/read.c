@@ -140,6 +140,9 @@ int pctr_end(struct pctr_set *set)
 	if (set->page_reader == pctr_this_thread && read_page(set, set->end))
 		set->end_marks = (struct marks){ set->page->switches,
 						 set->page->migrations };
+	else if (set->perf_reader == pctr_this_thread &&
+		 !pctr_perf_pages_quick(set->perf, set->end))
+		set->end_marks = pctr_perf_pages_marks(set->perf);
 	else
 		err = read_slowly(set, set->end, &set->end_marks);
 	/* A second end makes the region longer. */

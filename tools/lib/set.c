@@ -253,12 +253,11 @@ static inline int run(struct pctr_set *set, bool running)
 
 	if (set->tsc_events && running != set->running)
 		set->tsc += running ? -__rdtsc() : __rdtsc();
+	else if (set->page && !set->tsc_events)
+		set->page_reader = set->thread;
+	else if (set->perf && !set->tsc_events)
+		set->perf_reader = running ? set->thread : NO_READER;
 	set->running = running;
-	set->page_reader = set->page && !set->tsc_events ? set->thread :
-							   NO_READER;
-	set->perf_reader = set->perf && !set->tsc_events && running ?
-				   set->thread :
-				   NO_READER;
 	return 0;
 }
 

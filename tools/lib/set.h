@@ -2,6 +2,8 @@
 #ifndef LIBPCTR_SET_H
 #define LIBPCTR_SET_H
 
+#include <sys/ioctl.h>
+
 #include "events.h"
 
 /* Tells a region that was disturbed from one that was not. */
@@ -47,8 +49,13 @@ static inline uint64_t read_pmc(uint32_t index)
 
 /* device.c */
 int pctr_open_device(void);
-int pctr_ioctl(int fd, unsigned long command, void *argument);
+int pctr_ioctl_failed(int fd);
 int pctr_present_cpus(uint16_t *cpus);
+
+static inline int pctr_ioctl(int fd, unsigned long command, void *argument)
+{
+	return ioctl(fd, command, argument) ? pctr_ioctl_failed(fd) : 0;
+}
 
 /* perfpages.c: a thread's own perf events, read without a system call. */
 struct perf_pages *pctr_perf_pages_open(const struct pctr_open *request);
