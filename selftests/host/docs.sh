@@ -31,7 +31,7 @@ compiles() {
 guest_runs() {
 	tar -cf "$scratch/examples.tar" -C "$scratch" examples
 	# shellcheck disable=SC2016 # the guest expands them
-	"$vm/run" -t 120 -f "$scratch/examples.tar" -o "$scratch/results.tar" '
+	"$vm/run" -f "$scratch/examples.tar" -o "$scratch/results.tar" '
 		tar -xf /pctr/examples.tar
 		. /pctr/tap.sh
 		for page in /tmp/examples/*; do
