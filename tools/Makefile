@@ -78,7 +78,7 @@ uninstall:
 	rm -rf $(to)/libexec/pctr $(to)/include/pctr-openbsd
 
 # systemd and udev search /usr/local/lib as well as /usr/lib.
-units := pctr.service pctr-metrics.service pctr-metrics.timer
+units := pctr.service pctr-textfile.service pctr-textfile.timer
 conf := $(DESTDIR)/etc/pctr.conf
 install-system:
 	install -D -m 644 -t $(to)/lib/systemd/system $(addprefix packaging/,$(units))

@@ -210,12 +210,6 @@ int *pctr_cpus*(const char \*list, uint16_t \*cpus)
 *ESRCH*
 	There is no such process.
 
-# FILES
-
-_include/pctr-openbsd/machine/pctr.h_, under the installation's prefix, lets a
-program written for OpenBSD's _/dev/pctr_ compile: add that directory's parent,
-_pctr-openbsd_, to the include path.
-
 # SEE ALSO
 
 *pctr*(1), *pctr*(4)

@@ -196,6 +196,7 @@ Shows where the samples fell, in a recording of pctr's or of perf's.
 
 *-s*, *--sort* _COLUMNS_
 	A list of *process*, *pid*, *cpu*, *object*, *symbol* and *line*.
+	By default *process,object,symbol*.
 
 *--lines*
 	Add source lines.

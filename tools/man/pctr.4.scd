@@ -222,14 +222,19 @@ which a thread that counts only itself under the direct driver can use *rdpmc*.
 *PCTR_RING_OFFSET*(_cpu_) is that CPU's ring. *poll*(2) reports when a ring has
 records.
 
+A program written for OpenBSD finds its _<machine/pctr.h>_ with
+*-I/usr/include/pctr-openbsd*. Before *rdpmc*() it must call
+*pctr_allow_rdpmc*(_fd_), which needs CAP_PERFMON and the direct driver, and lasts
+until the process exits or execs.
+
 # ACCESS
 
 _/dev/pctr_ is root's. The packages and *make install* give it to the group
 *pctr*, which starts empty. Whoever can open it may count and sample their own
 processes in user mode. CAP_PERFMON is needed for kernel mode, sets on CPUs, other
 users' tasks, the *rdpmc* page, and the ioctls that reach the counters in sysfs.
-Confidentiality lockdown withholds kernel addresses. The module takes no
-register's number from user space.
+Confidentiality lockdown withholds kernel addresses, and refuses sets that sample
+in kernel mode. The module takes no register's number from user space.
 
 # SEE ALSO
 

@@ -39,15 +39,15 @@ most 65536 bytes.
 	enabled on installation. Stopping it leaves the counters on; *pctr clear*
 	turns them off.
 
-*pctr-metrics.timer*
-	Every 15 seconds, has *pctr-metrics.service* write *pctr show --prometheus*
+*pctr-textfile.timer*
+	Every 15 seconds, has *pctr-textfile.service* write *pctr show --prometheus*
 	to _/var/lib/prometheus/node-exporter/pctr.prom_, which Debian's
 	node_exporter reads. Everyone may read that file, so the timer is off until
-	*systemctl enable --now pctr-metrics.timer*. A run that fails removes the
+	*systemctl enable --now pctr-textfile.timer*. A run that fails removes the
 	file. Stopping the timer does not.
 
 The file's directory must exist. To write elsewhere, give
-*systemctl edit pctr-metrics.service* these lines:
+*systemctl edit pctr-textfile.service* these lines:
 
 ```
 [Service]
