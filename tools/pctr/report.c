@@ -142,45 +142,64 @@ static void print_cells(const struct request *request,
 	for (unsigned int i = 0; i < request->columns; i++) {
 		const char *text = key ? row_text(key, request->order[i]) :
 					 column_names[request->order[i]][0];
-		long padding = i + 1 < request->columns ?
-				       widths[i] - g_utf8_strlen(text, -1) :
-				       0;
 
-		printf("  %s%*s", text, (int)MAX(padding, 0), "");
+		fputs_unlocked("  ", stdout);
+		fputs_unlocked(text, stdout);
+		if (i + 1 == request->columns)
+			break;
+		for (long n = width_of(text); n < widths[i]; n++)
+			putchar_unlocked(' ');
 	}
-	putchar('\n');
+	putchar_unlocked('\n');
+}
+
+/* The last column needs none. */
+static void find_widths(const struct request *request, const GPtrArray *rows,
+			long *widths)
+{
+	for (unsigned int i = 0; i + 1 < request->columns; i++)
+		widths[i] = width_of(column_names[request->order[i]][0]);
+	for (unsigned int n = 0; n < rows->len; n++) {
+		for (unsigned int i = 0; i + 1 < request->columns; i++) {
+			long width = width_of(
+				row_text(rows->pdata[n], request->order[i]));
+
+			widths[i] = CLAMP(width, widths[i], WIDEST_COLUMN);
+		}
+	}
 }
 
 static void print_table(const struct request *request,
 			const struct profile *profile, const char *event)
 {
 	g_autoptr(GPtrArray) rows = profile_rows(profile, request->by_total);
+	g_autoptr(GString) figures = g_string_new("");
 	long widths[COLUMNS];
 
-	for (unsigned int i = 0; i < request->columns; i++) {
-		widths[i] = (long)strlen(column_names[request->order[i]][0]);
-		for (unsigned int n = 0; n < rows->len; n++) {
-			long width = g_utf8_strlen(row_text(rows->pdata[n],
-							    request->order[i]),
-						   -1);
-
-			widths[i] = CLAMP(width, widths[i], WIDEST_COLUMN);
-		}
-	}
-
+	find_widths(request, rows, widths);
 	printf("# %s samples of %s, for %s events\n", grouped(profile->samples),
 	       event, grouped(profile->events));
 	printf("%7s%s %9s", "self", profile->has_stacks ? "   total" : "",
 	       "samples");
 	print_cells(request, NULL, widths);
 	for (unsigned int n = 0; n < rows->len; n++) {
-		const struct row *row = rows->pdata[n];
+		const struct row *row = rows->pdata[n],
+				 *above = n ? rows->pdata[n - 1] : NULL;
 
-		printf("%6.2f%%", percent(row->self, profile->events));
-		if (profile->has_stacks)
-			printf(" %6.2f%%",
-			       percent(row->total, profile->events));
-		printf(" %9" PRIu64, row->samples);
+		/* Most rows of a long table have the figures of the one above. */
+		if (!above || above->self != row->self ||
+		    above->total != row->total ||
+		    above->samples != row->samples) {
+			g_string_printf(figures, "%6.2f%%",
+					percent(row->self, profile->events));
+			if (profile->has_stacks)
+				g_string_append_printf(
+					figures, " %6.2f%%",
+					percent(row->total, profile->events));
+			g_string_append_printf(figures, " %9" PRIu64,
+					       row->samples);
+		}
+		fputs_unlocked(figures->str, stdout);
 		print_cells(request, &row->key, widths);
 	}
 }
@@ -329,7 +348,9 @@ static int report(int argc, char **argv)
 	reader_open(&reader, request.input);
 	check_cpus(&request, &reader);
 	machine = machine_new(reader.build_ids, &reader.modified,
-			      request.recipe.columns >> LINE & 1);
+			      request.recipe.columns >> LINE & 1 ? WITH_LINES :
+			      request.recipe.tree		 ? NAMES_ONLY :
+						    WITH_ADDRESSES);
 	reader_read_mappings(&reader, machine_add, machine);
 	machine_settle(machine);
 

@@ -8,6 +8,8 @@
 
 #define KEY_POLL_NS (100 * NS_PER_MS)
 #define PLAIN_ROWS 20
+#define PROCESS_WIDTH 15
+#define OBJECT_WIDTH 20
 /* Dead processes are forgotten by starting afresh this often. */
 #define FRAMES_PER_MACHINE 300
 
@@ -151,8 +153,31 @@ static void add_rates(struct top *top, GPtrArray *lines, double seconds,
 						top->cpu_count - room));
 }
 
+/* Pads the text to the width, or cuts it and ends it with a "~". */
+static void add_cell(GString *line, const char *text, long width)
+{
+	g_autofree char *cell = g_strdup(text);
+	bool cut = width_of(cell) > width;
+
+	while (width_of(cell) + cut > width)
+		*g_utf8_prev_char(cell + strlen(cell)) = '\0';
+	g_string_append_printf(line, "%s%-*s ", cell,
+			       (int)(width - width_of(cell)), cut ? "~" : "");
+}
+
+static char *row_line(const char *share, const struct row_key *key)
+{
+	GString *line = g_string_new("");
+
+	g_string_printf(line, "%7s  ", share);
+	add_cell(line, key->process, PROCESS_WIDTH);
+	add_cell(line, key->object, OBJECT_WIDTH);
+	return g_string_free(g_string_append(line, key->symbol), false);
+}
+
 static void show(struct top *top)
 {
+	static const struct row_key heading = { "process", "object", "symbol" };
 	g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
 	g_autoptr(GPtrArray) rows = profile_rows(&top->profile, false);
 	uint64_t now = now_ns();
@@ -170,19 +195,16 @@ static void show(struct top *top)
 		  top->curses ? MAX(LINES / 2 - 4, 1) : INT_MAX);
 	top->since = now;
 	g_ptr_array_add(lines, g_strdup(""));
-	g_ptr_array_add(lines, g_strdup_printf("%7s  %-16s %-20s %s", "share",
-					       "process", "object", "symbol"));
+	g_ptr_array_add(lines, row_line("share", &heading));
 	for (unsigned int i = 0;
 	     i < MIN(rows->len, top->curses ? (unsigned int)LINES : PLAIN_ROWS);
 	     i++) {
 		const struct row *row = rows->pdata[i];
+		char share[16];
 
-		g_ptr_array_add(
-			lines,
-			g_strdup_printf("%6.2f%%  %-16s %-20s %s",
-					percent(row->self, top->profile.events),
-					row->key.process, row->key.object,
-					row->key.symbol));
+		snprintf(share, sizeof(share), "%.2f%%",
+			 percent(row->self, top->profile.events));
+		g_ptr_array_add(lines, row_line(share, &row->key));
 	}
 
 	if (top->curses)
@@ -218,11 +240,15 @@ static void enter_curses(void)
 	if (!newterm(NULL, stdout, stdin))
 		die("cannot drive this terminal; check TERM, or pipe the output through cat");
 	atexit(leave_curses);
+	/* So that a last message comes out after the screen is put back. */
+	setvbuf(stderr, NULL, _IOFBF, 0);
 	cbreak();
 	noecho();
 	nodelay(stdscr, true);
 	curs_set(0);
 	symbols_quiet = true;
+	addstr("pctr top: sampling; q quits");
+	refresh();
 }
 
 /* Returns whether there should be another. */
@@ -234,7 +260,7 @@ static bool run_frame(struct top *top, uint64_t frame)
 	if (frame % FRAMES_PER_MACHINE == 0) {
 		if (top->machine)
 			machine_free(top->machine);
-		top->machine = machine_new(NULL, NULL, false);
+		top->machine = machine_new(NULL, NULL, WITH_ADDRESSES);
 		synthesize(&top->capture, machine_add, top->machine);
 	}
 	profile_init(&top->profile, &recipe, top->machine);

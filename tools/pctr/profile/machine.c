@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: MIT
 #include "machine.h"
+#include "pool.h"
 #include "system.h"
 
-#define CACHE_BITS 14
+#define PAGE_CACHE_BITS 12
+#define FRAME_CACHE_BITS 16
+#define PAGE_SHIFT 12
 
 struct map {
 	uint64_t start, size, offset, time;
@@ -34,13 +37,14 @@ struct pending {
 struct machine {
 	GHashTable *build_ids;
 	struct timespec recorded;
-	bool lines;
+	enum detail detail;
 	GArray *pending;
 	GHashTable *spaces, *namings; /* the newest, by pid and by tid */
 	GHashTable *objects, *frames;
+	struct pool frame_pool;
 	GPtrArray *owned;
 	struct space *kernel;
-	struct object *unknown;
+	struct object *unknown[2]; /* in user mode, and in the kernel */
 
 	/* Most samples are of the same thread as the last, and at a known address. */
 	struct {
@@ -48,12 +52,18 @@ struct machine {
 		uint64_t from, until;
 		struct view view;
 	} last;
-	struct cached {
+	struct cached_page {
 		const struct space *space;
-		unsigned int maps;
+		unsigned int maps, index;
 		uint64_t address;
+		const struct space *owner; /* of map @index; NULL if unmapped */
+	} pages[1 << PAGE_CACHE_BITS];
+	/* By object, so that each new process finds what the last one left. */
+	struct cached_frame {
+		const struct object *object;
+		uint64_t offset;
 		const struct frame *frame;
-	} cache[1 << CACHE_BITS];
+	} places[1 << FRAME_CACHE_BITS];
 };
 
 static guint hash_frame(gconstpointer key)
@@ -156,25 +166,27 @@ static struct object *find_object(struct machine *machine, struct object wanted)
 }
 
 struct machine *machine_new(GHashTable *build_ids,
-			    const struct timespec *recorded, bool lines)
+			    const struct timespec *recorded, enum detail detail)
 {
 	struct machine *machine = g_new0(struct machine, 1);
 
 	machine->build_ids = build_ids;
 	machine->recorded = recorded ? *recorded : (struct timespec){ 0 };
-	machine->lines = lines;
+	machine->detail = detail;
 	machine->pending = g_array_new(false, false, sizeof(struct pending));
 	machine->spaces = g_hash_table_new(NULL, NULL);
 	machine->namings = g_hash_table_new(NULL, NULL);
 	machine->objects = g_hash_table_new_full(g_str_hash, g_str_equal,
 						 g_free, object_free);
-	machine->frames =
-		g_hash_table_new_full(hash_frame, same_frame, g_free, NULL);
+	machine->frames = g_hash_table_new(hash_frame, same_frame);
 	machine->owned = g_ptr_array_new();
 	machine->kernel = new_space(machine, KERNEL_PID, 0);
-	machine->unknown =
-		find_object(machine, (struct object){ .kind = NAMELESS_OBJECT,
-						      .path = "[unknown]" });
+	/* The inode only tells the two apart. */
+	for (size_t i = 0; i < ARRAY_SIZE(machine->unknown); i++)
+		machine->unknown[i] = find_object(
+			machine, (struct object){ .kind = NAMELESS_OBJECT,
+						  .path = "[unknown]",
+						  .inode = i });
 	name_thread(machine, 0, g_intern_static_string("swapper"), 0);
 	return machine;
 }
@@ -201,6 +213,7 @@ void machine_free(struct machine *machine)
 	g_hash_table_destroy(machine->spaces);
 	g_hash_table_destroy(machine->objects);
 	g_hash_table_destroy(machine->frames);
+	pool_clear(&machine->frame_pool);
 	g_ptr_array_unref(machine->owned);
 	g_array_unref(machine->pending);
 	g_free(machine);
@@ -414,37 +427,86 @@ struct view machine_view(struct machine *machine, const struct sample *sample)
 	return machine->last.view;
 }
 
-/* A later map hides an earlier one. */
-static const struct map *find_map(const struct space *space, unsigned int maps,
+static size_t slot_of(const void *pointer, uint64_t number, unsigned int bits)
+{
+	return ((uintptr_t)pointer * 4099 + number) * 0x9e3779b97f4a7c15 >>
+	       (64 - bits);
+}
+
+static const struct map *map_if_holds(const struct space *space,
+				      unsigned int index, uint64_t address)
+{
+	const struct map *map = &g_array_index(space->maps, struct map, index);
+
+	return address - map->start < map->size ? map : NULL;
+}
+
+/* A later map hides an earlier one, by whole pages. */
+static const struct map *find_map(struct machine *machine,
+				  const struct space *space, unsigned int maps,
 				  uint64_t address)
 {
+	uint64_t page = address >> PAGE_SHIFT;
+	struct cached_page *cached =
+		&machine->pages[slot_of(space, page, PAGE_CACHE_BITS)];
+	const struct map *map = NULL;
+
+	if (cached->space == space && cached->maps == maps &&
+	    cached->address >> PAGE_SHIFT == page) {
+		if (cached->owner)
+			map = map_if_holds(cached->owner, cached->index,
+					   address);
+		if (map || cached->address == address)
+			return map;
+	}
+
+	*cached = (struct cached_page){ space, maps, .address = address };
 	for (; space; maps = space->parent_maps, space = space->parent) {
 		while (maps--) {
-			const struct map *map =
-				&g_array_index(space->maps, struct map, maps);
-
-			if (address - map->start < map->size)
-				return map;
+			map = map_if_holds(space, maps, address);
+			if (!map)
+				continue;
+			cached->owner = space;
+			cached->index = maps;
+			return map;
 		}
 	}
 	return NULL;
 }
 
-static const struct frame *resolve(struct machine *machine,
-				   const struct cached *at)
+static const char *as_number(uint64_t offset)
 {
-	const struct map *map = find_map(at->space, at->maps, at->address);
-	struct object *object = map ? map->object : machine->unknown;
-	uint64_t offset = map ? at->address - map->start + map->offset :
-				at->address;
-	struct frame frame = { object->name, object_symbol(object, offset),
-			       machine->lines ? object_line(object, offset) :
-						NULL,
-			       at->space == machine->kernel };
-	struct frame *known = g_hash_table_lookup(machine->frames, &frame);
+	char number[24];
 
+	snprintf(number, sizeof(number), "0x%" PRIx64, offset);
+	return g_intern_string(number);
+}
+
+static const char *in_brackets(const char *name)
+{
+	g_autofree char *text = g_strconcat("[", name, "]", NULL);
+
+	return *name == '[' ? name : g_intern_string(text);
+}
+
+static const struct frame *resolve(struct machine *machine,
+				   struct object *object, uint64_t offset,
+				   bool in_kernel)
+{
+	struct frame frame = { object->name, object_symbol(object, offset),
+			       machine->detail == WITH_LINES ?
+				       object_line(object, offset) :
+				       NULL,
+			       in_kernel };
+	struct frame *known;
+
+	if (!frame.symbol)
+		frame.symbol = machine->detail == NAMES_ONLY ?
+				       in_brackets(object->name) :
+				       as_number(offset);
+	known = g_hash_table_lookup(machine->frames, &frame);
 	if (!known) {
-		known = g_memdup2(&frame, sizeof(frame));
+		known = pool_copy(&machine->frame_pool, &frame, sizeof(frame));
 		g_hash_table_add(machine->frames, known);
 	}
 	return known;
@@ -455,15 +517,17 @@ const struct frame *machine_frame(struct machine *machine,
 				  uint64_t address)
 {
 	const struct space *space = in_kernel ? machine->kernel : view->space;
-	unsigned int maps = in_kernel ? space->maps->len : view->maps;
-	struct cached *cached = &machine->cache[(address + (uintptr_t)space) *
-							0x9e3779b97f4a7c15 >>
-						(64 - CACHE_BITS)];
+	const struct map *map =
+		find_map(machine, space,
+			 in_kernel ? space->maps->len : view->maps, address);
+	struct object *object = map ? map->object : machine->unknown[in_kernel];
+	uint64_t offset = map ? address - map->start + map->offset : address;
+	struct cached_frame *cached =
+		&machine->places[slot_of(object, offset, FRAME_CACHE_BITS)];
 
-	if (cached->address != address || cached->space != space ||
-	    cached->maps != maps || !cached->frame) {
-		*cached = (struct cached){ space, maps, address, NULL };
-		cached->frame = resolve(machine, cached);
-	}
+	if (cached->object != object || cached->offset != offset)
+		*cached = (struct cached_frame){ object, offset,
+						 resolve(machine, object,
+							 offset, in_kernel) };
 	return cached->frame;
 }

@@ -13,6 +13,9 @@ struct frame {
 	bool in_kernel;
 };
 
+/* With NAMES_ONLY, all the nameless code of an object is one "[object]". */
+enum detail { NAMES_ONLY, WITH_ADDRESSES, WITH_LINES };
+
 /* A thread at one moment. */
 struct view {
 	const char *name;
@@ -22,7 +25,8 @@ struct view {
 
 /* @build_ids, by path, and @recorded say what the files were; either may be NULL. */
 struct machine *machine_new(GHashTable *build_ids,
-			    const struct timespec *recorded, bool lines);
+			    const struct timespec *recorded,
+			    enum detail detail);
 void machine_free(struct machine *machine);
 
 /* A record_sink. The records take effect, in order of time, when settled. */

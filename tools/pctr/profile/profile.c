@@ -3,7 +3,7 @@
 
 #include "profile.h"
 
-#define CACHE_BITS 12
+#define CACHE_BITS 14
 /* Perf's own limit is a sysctl, by default 127. */
 #define MAX_DEPTH 1024
 
@@ -59,7 +59,6 @@ static void free_node(gpointer pointer)
 
 	if (node->children)
 		g_ptr_array_unref(node->children);
-	g_free(node);
 }
 
 void profile_init(struct profile *profile, const struct recipe *recipe,
@@ -68,7 +67,7 @@ void profile_init(struct profile *profile, const struct recipe *recipe,
 	*profile = (struct profile){
 		.recipe = recipe,
 		.machine = machine,
-		.rows = g_hash_table_new_full(hash_row, same_row, g_free, NULL),
+		.rows = g_hash_table_new(hash_row, same_row),
 		.nodes = g_hash_table_new_full(hash_node, same_node, free_node,
 					       NULL),
 		.root.name = "all"
@@ -81,6 +80,7 @@ void profile_clear(struct profile *profile)
 	g_hash_table_destroy(profile->nodes);
 	if (profile->root.children)
 		g_ptr_array_unref(profile->root.children);
+	pool_clear(&profile->pool);
 	g_free(profile->cache);
 }
 
@@ -140,7 +140,7 @@ static void fill_cache(struct profile *profile, struct row_cache *entry)
 				  columns >> CPU & 1 ? row.key.cpu : 0 };
 	entry->row = g_hash_table_lookup(profile->rows, &row);
 	if (!entry->row) {
-		entry->row = g_memdup2(&row, sizeof(row));
+		entry->row = pool_copy(&profile->pool, &row, sizeof(row));
 		g_hash_table_add(profile->rows, entry->row);
 	}
 }
@@ -185,9 +185,9 @@ static unsigned int resolve_stack(struct profile *profile,
 		}
 		/* A call may be the last instruction of its function, or of its line. */
 		if (!first || address != sample->ip)
-			frames[depth++] = machine_frame(profile->machine, view,
-							in_kernel,
-							address - is_return);
+			frames[depth++] =
+				machine_frame(profile->machine, view, in_kernel,
+					      address - (is_return && address));
 		first = false;
 		is_return = true;
 	}
@@ -205,7 +205,8 @@ static struct node *descend(struct profile *profile, struct node *parent,
 		parent->last_child =
 			g_hash_table_lookup(profile->nodes, &wanted);
 	if (!parent->last_child) {
-		parent->last_child = g_memdup2(&wanted, sizeof(wanted));
+		parent->last_child =
+			pool_copy(&profile->pool, &wanted, sizeof(wanted));
 		g_hash_table_add(profile->nodes, parent->last_child);
 	}
 	return parent->last_child;

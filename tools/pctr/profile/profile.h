@@ -4,6 +4,7 @@
 #define PCTR_PROFILE_H
 
 #include "machine.h"
+#include "pool.h"
 
 enum column { PROCESS, PID, CPU, OBJECT, SYMBOL, LINE, COLUMNS };
 
@@ -41,6 +42,7 @@ struct profile {
 	uint64_t samples, events;
 	bool has_stacks;
 	GHashTable *rows, *nodes;
+	struct pool pool; /* of both */
 	struct node root;
 	struct row_cache *cache;
 };

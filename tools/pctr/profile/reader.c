@@ -10,6 +10,7 @@
 #define MAX_EVENTS 1024
 #define MAX_SECTION (64 << 20)
 #define PIPE_HEADER_SIZE 16
+#define IN_A_DIRECTORY "its data in a directory (--threads or --kcore)"
 
 #define corrupt(reader, format, ...) \
 	die("%s is corrupt: " format, (reader)->path, ##__VA_ARGS__)
@@ -207,7 +208,7 @@ static void read_features(struct reader *reader)
 	static const char *const refused[64] = {
 		[FEATURE_AUXTRACE] = "a hardware trace (Intel PT or the like)",
 		[FEATURE_STAT] = "the counts of \"perf stat record\"",
-		[FEATURE_DIR_FORMAT] = "its data in a directory (--threads)",
+		[FEATURE_DIR_FORMAT] = IN_A_DIRECTORY,
 		[FEATURE_COMPRESSED] = "compressed records (-z)",
 	};
 	uint64_t at = reader->header.data.offset + reader->header.data.size;
@@ -276,6 +277,8 @@ void reader_open(struct reader *reader, const char *path)
 	};
 	if (reader->fd < 0 || fstat(reader->fd, &info))
 		die("%s: %s", path, strerror(errno));
+	if (S_ISDIR(info.st_mode) && !faccessat(reader->fd, "data", F_OK, 0))
+		unsupported(reader, IN_A_DIRECTORY);
 	if (!S_ISREG(info.st_mode))
 		die("%s is not a regular file", path);
 	reader->size = info.st_size;

@@ -12,12 +12,13 @@
 
 #define PAGE_BYTES 4096
 
+/* The kernel alone has over 100,000. */
 struct symbol {
-	uint64_t start, size;
-	const char *raw;
-	const char *shown; /* once asked for */
-	int binding; /* 2 for global, 1 for local, 0 for weak */
-	unsigned int order;
+	uint64_t start;
+	const char *name;
+	uint32_t size;
+	uint8_t binding; /* 2 for global, 1 for local, 0 for weak */
+	bool shown; /* the name is demangled and printable by now */
 };
 
 bool symbols_quiet;
@@ -34,6 +35,21 @@ const char *printable(const char *text)
 	return g_intern_string(valid);
 }
 
+long width_of(const char *text)
+{
+	long width = 0;
+
+	for (; *text; text = g_utf8_next_char(text)) {
+		gunichar letter = *text & 0x80 ? g_utf8_get_char(text) : 0;
+
+		width += !letter ? 1 :
+			 g_unichar_iszerowidth(letter) ?
+				   0 :
+				   1 + g_unichar_iswide(letter);
+	}
+	return width;
+}
+
 static void distrust(const struct object *object, const char *why)
 {
 	if (!symbols_quiet)
@@ -44,8 +60,7 @@ static void distrust(const struct object *object, const char *why)
 static void add_symbol(struct object *object, uint64_t start, uint64_t size,
 		       const char *name, int binding)
 {
-	struct symbol symbol = { start, size,	 name,
-				 NULL,	binding, object->symbols->len };
+	struct symbol symbol = { start, name, MIN(size, UINT32_MAX), binding };
 
 	g_array_append_val(object->symbols, symbol);
 }
@@ -62,39 +77,54 @@ static int by_address_then_merit(const void *left, const void *right)
 		return a->size ? -1 : 1;
 	if (a->binding != b->binding)
 		return b->binding - a->binding;
-	underscores_a = strspn(a->raw, "_");
-	underscores_b = strspn(b->raw, "_");
+	underscores_a = strspn(a->name, "_");
+	underscores_b = strspn(b->name, "_");
 	if (underscores_a != underscores_b)
 		return underscores_a < underscores_b ? -1 : 1;
-	if (strlen(a->raw) != strlen(b->raw))
-		return strlen(a->raw) > strlen(b->raw) ? -1 : 1;
-	return a->order < b->order ? -1 : 1;
+	if (strlen(a->name) != strlen(b->name))
+		return strlen(a->name) > strlen(b->name) ? -1 : 1;
+	return 0;
 }
 
-static int by_address_then_newest(const void *left, const void *right)
+static int by_address(const void *left, const void *right)
 {
 	const struct symbol *a = left, *b = right;
 
-	if (a->start != b->start)
-		return a->start < b->start ? -1 : 1;
-	return a->order > b->order ? -1 : 1;
+	return (a->start > b->start) - (a->start < b->start);
 }
 
-/* One with no size reaches to the next. */
+static bool is_sorted(const GArray *symbols)
+{
+	for (unsigned int i = 1; i < symbols->len; i++)
+		if (by_address(&g_array_index(symbols, struct symbol, i - 1),
+			       &g_array_index(symbols, struct symbol, i)) > 0)
+			return false;
+	return true;
+}
+
+/*
+ * One with no size reaches to the next. Outside ELF files, the last name given
+ * for an address counts; GLib's sort is stable.
+ */
 static void sort_symbols(struct object *object)
 {
 	struct symbol *symbols = (struct symbol *)object->symbols->data;
 	bool elf = object->kind == FILE_OBJECT || object->kind == VDSO_OBJECT;
 	unsigned int kept = 0;
 
-	g_array_sort(object->symbols,
-		     elf ? by_address_then_merit : by_address_then_newest);
+	if (elf || !is_sorted(object->symbols))
+		g_array_sort(object->symbols,
+			     elf ? by_address_then_merit : by_address);
 	for (unsigned int i = 0; i < object->symbols->len; i++) {
-		if (kept && symbols[i].start == symbols[kept - 1].start)
+		struct symbol *last = kept ? &symbols[kept - 1] : NULL;
+
+		if (last && symbols[i].start == last->start) {
+			*last = elf ? *last : symbols[i];
 			continue;
-		if (kept && !symbols[kept - 1].size)
-			symbols[kept - 1].size =
-				symbols[i].start - symbols[kept - 1].start;
+		}
+		if (last && !last->size)
+			last->size =
+				MIN(symbols[i].start - last->start, UINT32_MAX);
 		symbols[kept++] = symbols[i];
 	}
 	if (kept && !symbols[kept - 1].size)
@@ -154,12 +184,49 @@ static bool is_as_recorded(const struct object *object, Elf *elf,
 		 info->st_mtim.tv_nsec <= object->recorded.tv_nsec));
 }
 
+static bool has_linked_file(const char *path, const char *link)
+{
+	static const char *const places[][2] = { { "", "" },
+						 { "", ".debug" },
+						 { "/usr/lib/debug", "" } };
+	g_autofree char *directory = g_path_get_dirname(path),
+			*base = g_path_get_basename(path),
+			*usual = g_strconcat(base, ".debug", NULL);
+
+	for (size_t i = 0; i < ARRAY_SIZE(places); i++) {
+		g_autofree char *file =
+			g_build_filename(places[i][0], directory, places[i][1],
+					 link ? link : usual, NULL);
+
+		if (!access(file, F_OK))
+			return true;
+	}
+	return false;
+}
+
+/*
+ * When libdw's full search finds nothing it loads the debuginfod client, and
+ * with it curl and two TLS libraries, even if there is no server to ask.
+ */
+static int find_debuginfo(Dwfl_Module *module, void **data, const char *name,
+			  Dwarf_Addr base, const char *path, const char *link,
+			  GElf_Word crc, char **found)
+{
+	const char *servers = getenv("DEBUGINFOD_URLS");
+	bool full = (servers && *servers) || !path ||
+		    (link && strchr(link, '/')) || has_linked_file(path, link);
+
+	return (full ? dwfl_standard_find_debuginfo :
+		       dwfl_build_id_find_debuginfo)(module, data, name, base,
+						     path, link, crc, found);
+}
+
 /* Takes over @fd. */
 static void load_elf(struct object *object, int fd)
 {
 	static const Dwfl_Callbacks callbacks = {
 		.find_elf = dwfl_build_id_find_elf,
-		.find_debuginfo = dwfl_standard_find_debuginfo,
+		.find_debuginfo = find_debuginfo,
 		.section_address = dwfl_offline_section_address
 	};
 	Dwarf_Addr bias = 0;
@@ -361,14 +428,6 @@ static bool address_of(struct object *object, uint64_t offset,
 	return !object->segments->len;
 }
 
-static const char *as_number(uint64_t offset)
-{
-	char number[24];
-
-	snprintf(number, sizeof(number), "0x%" PRIx64, offset);
-	return g_intern_string(number);
-}
-
 const char *object_symbol(struct object *object, uint64_t offset)
 {
 	unsigned int low = 0, high;
@@ -388,15 +447,16 @@ const char *object_symbol(struct object *object, uint64_t offset)
 	symbol = low ? &g_array_index(object->symbols, struct symbol, low - 1) :
 		       NULL;
 	if (!symbol || address - symbol->start >= symbol->size)
-		return as_number(offset);
+		return NULL;
 
 	if (!symbol->shown) {
-		char *demangled = cplus_demangle(symbol->raw, DMGL_AUTO);
+		char *demangled = cplus_demangle(symbol->name, DMGL_AUTO);
 
-		symbol->shown = printable(demangled ? demangled : symbol->raw);
+		symbol->name = printable(demangled ? demangled : symbol->name);
+		symbol->shown = true;
 		free(demangled);
 	}
-	return symbol->shown;
+	return symbol->name;
 }
 
 const char *object_line(struct object *object, uint64_t offset)

@@ -34,8 +34,8 @@ struct object {
 
 /*
  * These take an offset into the file; for the kernel, one from the start of its
- * map; for JIT code, an address. Without a name they give the number. Equal
- * results are the same pointer.
+ * map; for JIT code, an address. Code with no name has the symbol NULL and the
+ * line "?". Equal results are the same pointer.
  */
 const char *object_symbol(struct object *object, uint64_t offset);
 const char *object_line(struct object *object, uint64_t offset);
@@ -43,6 +43,8 @@ void object_free(void *object);
 
 /* Valid UTF-8 with no control characters, interned. */
 const char *printable(const char *text);
+/* The columns of a terminal that such a text takes. */
+long width_of(const char *text);
 /* Drops the warnings about files that cannot be trusted. */
 extern bool symbols_quiet;
 

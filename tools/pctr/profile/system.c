@@ -67,9 +67,12 @@ void each_kernel_symbol(bool (*visit)(const struct kernel_symbol *, void *),
 			void *context)
 {
 	FILE *file = fopen("/proc/kallsyms", "re");
-	char line[1024];
+	char line[1024], buffer[16384];
 
-	while (file && fgets(line, sizeof(line), file)) {
+	/* By default it would be read a kilobyte at a time. */
+	if (file)
+		setvbuf(file, buffer, _IOFBF, sizeof(buffer));
+	while (file && fgets_unlocked(line, sizeof(line), file)) {
 		struct kernel_symbol symbol;
 		char *rest;
 
