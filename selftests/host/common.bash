@@ -19,3 +19,12 @@ compile() {
 
 # perf_record FILE ARGUMENTS...: with nothing left in ~/.debug, and no wait for BPF events.
 perf_record() { perf record -q --no-buildid-cache --no-bpf-event -o "$@"; }
+
+# Repeats a command until it succeeds, for up to two minutes.
+eventually() {
+	local end=$((SECONDS + 120))
+	until "$@"; do
+		((SECONDS < end)) || return
+		sleep 0.2
+	done
+}

@@ -1,0 +1,44 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck disable=SC2317 # check() calls the functions
+# Fuzzes the parsers and the reader of perf.data under ASan and UBSan.
+# PCTR_SEED chooses the mutations, and PCTR_FUZZ multiplies their number.
+# shellcheck source=selftests/host/common.bash
+. "$(dirname "$0")/common.bash"
+# shellcheck source=selftests/lib/tap.sh
+. "$top/selftests/lib/tap.sh"
+
+need linux-perf "${build_packages[@]}"
+times=${PCTR_FUZZ:-1} out=$build/sanitized
+sanitize=('-fsanitize=address,undefined' -fno-sanitize-recover=all)
+read -ra profiler < <(pkg-config --cflags --libs glib-2.0 jansson libdw libelf ncursesw)
+
+quietly env -u MAKEFLAGS make -C "$top/tools" O="$out" CFLAGS="-Og -g ${sanitize[*]}" \
+	"$out/libexec/pctr/pctr-profile"
+compile fuzz-spec "${sanitize[@]}" "$host/fuzz-spec.c" "$out/lib/libpctr.a"
+mapfile -t objects < <(find "$out/obj/pctr" -name '*.o' ! -name main.o)
+compile fuzz-report "${sanitize[@]}" -I"$top/tools/pctr" "$host/fuzz-report.c" "${objects[@]}" \
+	"$out/lib/libpctr.a" "${profiler[@]}" -liberty
+
+# Static, since loading the C library's debug file would take most of the time.
+compile split -O2 -fno-omit-frame-pointer -static "$top/selftests/split.c"
+perf_record plain -e cpu-clock:u -c 500000 ./split 50000000 threads
+perf_record rich -e cpu-clock:u,task-clock:u -c 1000000 -g --sample-cpu --sample-identifier \
+	--buildid-mmap ./split 50000000 fork
+
+# A command that fails exits with its memory still allocated.
+damaged() {
+	ASAN_OPTIONS=detect_leaks=0 ./fuzz-report "$1" $(($2 * times)) "$3" && return
+	cat errors
+	cp damaged "$out/$1-$3.data" && echo "The file is $out/$1-$3.data"
+	false
+}
+
+check event_lists ./fuzz-spec events $((10000 * times))
+check cpu_lists ./fuzz-spec cpus $((10000 * times))
+for file in plain rich; do
+	check "a_whole_file_leaks_nothing.$file" "$out/libexec/pctr/pctr-profile" report -i $file --lines
+	check "truncated.$file" damaged cut 100 $file
+	check "mutated.$file" damaged mutate 300 $file
+done
+finish
