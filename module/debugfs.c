@@ -48,7 +48,7 @@ static struct pctr_ring *ring_of(const struct reader *reader, unsigned int cpu)
 
 #define for_each_ring(ring, cpu, reader)                        \
 	for_each_cpu_and(cpu, (reader)->cpus, &pctr_known_cpus) \
-		if (((ring) = ring_of(reader, cpu)))
+		for ((ring) = ring_of(reader, cpu); (ring); (ring) = NULL)
 
 static struct pctr_ring *ring_with_oldest(const struct reader *reader)
 {

@@ -106,11 +106,13 @@ TEST_IF(a_storm_is_throttled_and_every_nmi_claimed, DIRECT | EMULATED,
 	!is_family("p5"))
 {
 	uint64_t overflows = meter(METER_OVERFLOWS);
+	unsigned int least = get_number("cpu0/min_period");
 
+	PUT(PARAMETERS "max_rate", "1000");
 	PUT(file_of("cpu0", 0, "config"),
-	    text("%s,period=2", config_of("instructions")));
+	    text("%s,period=%u", config_of("instructions"), least));
 	PUT(file_of("cpu0", 1, "config"),
-	    text("%s,period=50", config_of("branches")));
+	    text("%s,period=%u", config_of("branches"), least + 48));
 	spin(LOOP / 4);
 	CHECK(get_number(file_of("cpu0", 0, "value")) > LOOP / 4);
 	PUT(file_of("cpu0", 0, "event"), "off");

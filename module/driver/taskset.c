@@ -8,10 +8,11 @@
 
 #include "driver/taskset.h"
 
-#define for_each_lane(lane, cpu, owner)                                \
-	for ((cpu) = 0; (cpu) < ((owner)->only_lane ? 1 : nr_cpu_ids); \
-	     (cpu)++)                                                  \
-		if (((lane) = (owner)->only_lane ?: (owner)->lanes[cpu]))
+#define for_each_lane(lane, cpu, owner)                                  \
+	for ((cpu) = 0; (cpu) < ((owner)->only_lane ? 1 : nr_cpu_ids);   \
+	     (cpu)++)                                                    \
+		for ((lane) = (owner)->only_lane ?: (owner)->lanes[cpu]; \
+		     (lane); (lane) = NULL)
 
 static bool runs_on(int cpu, void *argument)
 {

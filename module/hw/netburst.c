@@ -444,6 +444,8 @@ void pctr_netburst_discover(struct pctr_pmu *pmu)
 		GENMASK((pmu->threaded ? COUNTERS / 2 : COUNTERS) - 1, 0);
 	pmu->withheld = slots_of(pmu, BIT(BROKEN_COUNTER));
 	pmu->width = 40;
+	/* It must not overflow between the two writes that load it. */
+	pmu->min_period = 3000;
 	pmu->max_code = ARRAY_SIZE(events) - 1;
 	pmu->max_umask = U16_MAX;
 	pmu->max_cmask = FIELD_MAX(CCCR_THRESHOLD);

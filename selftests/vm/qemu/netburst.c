@@ -65,14 +65,18 @@ static void netburst_reset(struct pmu *pmu)
 		pmu->counter[i].value = &core_of(pmu)->value[i];
 }
 
-/* Erratum N15 loses a write to a running counter, unless one came just before. */
+/*
+ * Erratum N15 loses a write to a running counter, unless one came just before.
+ * Intel gives no distance; Linux updates an event's page between its two.
+ */
 static enum access counter_msr(struct pmu *pmu, int i, bool write,
 			       uint64_t *value)
 {
-	uint64_t now = pmu->env->pmu.tally[PMU_KERNEL].instructions;
+	uint64_t now = pmu->env->pmu.tally[PMU_KERNEL].instructions +
+		       pmu->env->pmu.tally[PMU_USER].instructions;
 	struct core *core = core_of(pmu);
 	bool lost = write && (core->cccr[i] & CCCR_ENABLE) &&
-		    now - core->written_at[i] > 150;
+		    now - core->written_at[i] > 1000;
 
 	if (write)
 		core->written_at[i] = now;
