@@ -23,6 +23,15 @@ installs_and_removes() {
 		! find /lib/modules /usr/src/ /var/lib/dkms -name 'pctr*' | grep ."
 }
 
+takes_the_tarball() {
+	in_kernel_root newest --tmpfs /var/lib/dkms --tmpfs /usr/src sh -exc "
+		make -C '$top' dist TARBALL=/tmp/pctr.tar.gz
+		dkms add /tmp/pctr.tar.gz
+		cd /var/lib/dkms/pctr/*/source
+		for part in Kbuild include module; do diff -r -x '*.o' -x '.*' '$top'/\$part \$part; done"
+}
+
+check dkms_takes_the_tarball takes_the_tarball
 check dkms_on_6.1 installs_and_removes 6.1
 check dkms_on_the_newest_kernel installs_and_removes newest
 finish
