@@ -97,7 +97,16 @@ static void read_here(void *slots)
 
 static void direct_read(const struct cpumask *cpus, unsigned long slots)
 {
-	on_each_cpu_mask(cpus, read_here, (void *)slots, true);
+	bool only_here;
+
+	/* A cross-call to oneself costs more than the read. */
+	local_irq_disable();
+	only_here = cpumask_equal(cpus, cpumask_of(smp_processor_id()));
+	if (only_here)
+		read_here((void *)slots);
+	local_irq_enable();
+	if (!only_here)
+		on_each_cpu_mask(cpus, read_here, (void *)slots, true);
 }
 
 static void direct_unthrottle(void)

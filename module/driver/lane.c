@@ -104,6 +104,21 @@ void pctr_lane_enter(struct direct_cpu *direct, struct task_set *owner,
 	pctr_lane_publish(lane, !owner->inexact);
 }
 
+/* Restarts event @index of a light lane that is placed, on the same counter. */
+void pctr_lane_rebind(struct direct_cpu *direct, struct pctr_lane *lane,
+		      unsigned int index)
+{
+	struct pctr_reg *reg = &lane->regs[index];
+
+	pctr_hw_bind(direct->claim.pmu, reg->slot,
+		     &lane->owner->set->events[index], false, reg);
+	lane->plan = atomic64_inc_return(&plans);
+	set_idling(direct, lane);
+	lane->page->counter[index].count = 0;
+	lane->page->counter[index].last = pctr_hw_read(reg->rdpmc);
+	pctr_lane_publish(lane, lane->counting && !lane->owner->inexact);
+}
+
 /* The current task is about to stop running here. */
 void pctr_lanes_leave(struct direct_cpu *direct)
 {

@@ -121,22 +121,20 @@ static int task_set_read(struct pctr_set *set, unsigned int cpu, u64 *values,
 	return check_exact(owner, why);
 }
 
-/* The caller is the only task of the set, so no other CPU has a lane on. */
-static int task_set_program(struct pctr_set *set, unsigned int index,
-			    const struct pctr_event *event,
-			    const struct pctr_needs *needs,
-			    struct pctr_why *why)
+/* Places every event afresh. Interrupts are off. */
+static noinline int replace_event(struct pctr_set *set, unsigned int index,
+				  const struct pctr_event *event,
+				  const struct pctr_needs *needs,
+				  struct pctr_why *why)
 {
 	struct pctr_needs before = set->needs[index];
+	struct direct_cpu *direct = this_direct();
 	struct task_set *owner = set->state;
-	struct direct_cpu *direct;
 	u8 slots[PCTR_MAX_EVENTS];
 	struct pctr_lane *lane;
 	unsigned int cpu;
 	int err;
 
-	local_irq_disable();
-	direct = this_direct();
 	pctr_lanes_leave(direct);
 	set->needs[index] = *needs;
 	err = pctr_set_place(set->needs, set->count, direct->spare, slots, why);
@@ -155,6 +153,28 @@ static int task_set_program(struct pctr_set *set, unsigned int index,
 	}
 out:
 	pctr_lanes_enter_current(direct);
+	return err;
+}
+
+/* The caller is the only task of the set, so no other CPU has a lane on. */
+static int task_set_program(struct pctr_set *set, unsigned int index,
+			    const struct pctr_event *event,
+			    const struct pctr_needs *needs,
+			    struct pctr_why *why)
+{
+	struct task_set *owner = set->state;
+	struct pctr_lane *lane = owner->only_lane;
+	int err = 0;
+
+	local_irq_disable();
+	if (lane && lane->placed &&
+	    (needs->counters & BIT(lane->regs[index].slot))) {
+		set->events[index] = *event;
+		set->needs[index] = *needs;
+		pctr_lane_rebind(this_direct(), lane, index);
+	} else {
+		err = replace_event(set, index, event, needs, why);
+	}
 	local_irq_enable();
 	return err ?: check_exact(owner, why);
 }

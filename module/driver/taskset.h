@@ -41,6 +41,8 @@ struct task_set {
 
 void pctr_lane_enter(struct direct_cpu *direct, struct task_set *owner,
 		     struct task_struct *task, bool may_count);
+void pctr_lane_rebind(struct direct_cpu *direct, struct pctr_lane *lane,
+		      unsigned int index);
 
 /* Odd while user space must not use rdpmc. Only its own thread reads it. */
 static __always_inline void pctr_lane_publish(struct pctr_lane *lane,
