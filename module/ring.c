@@ -6,7 +6,7 @@
 #include "ring.h"
 
 /* A waiting consumer is woken this long after a sample, or at half full. */
-#define WAKE_DELAY_MS 20
+#define WAKE_DELAY_MS 100
 #define WAKE_NEVER U32_MAX
 
 static_assert(PCTR_MAX_RECORD <= PCTR_RING_SPARE);
