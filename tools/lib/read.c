@@ -57,11 +57,13 @@ static void add_tsc(const struct pctr_set *set, uint64_t *totals)
 static int read_device(struct pctr_set *set, unsigned long command,
 		       struct pctr_values *values, uint64_t *totals)
 {
-	int err = set->fd < 0 ? 0 : pctr_ioctl(set->fd, command, values);
-
-	for (unsigned int i = 0; i < set->counted && !err; i++)
-		totals[i] = values->value[i];
-	return err;
+	if (set->fd < 0)
+		return 0;
+	if (ioctl(set->fd, command, values))
+		return pctr_ioctl_failed(set->fd);
+	for (unsigned int i = 0; i < set->counted; i++)
+		totals[i] = values->value[i]; /* NOLINT: the ioctl wrote it */
+	return 0;
 }
 
 __attribute__((noinline)) static int

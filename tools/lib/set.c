@@ -64,9 +64,9 @@ static void name_as_user_only(char *name)
 {
 	size_t length = strlen(name);
 
-	strcpy(name + length, length && name[length - 1] == '/' ?
-				      "u" :
-				      ":u"); /* NOLINT: it has room */
+	if (!length || name[length - 1] != '/')
+		name[length++] = ':';
+	memcpy(name + length, "u", sizeof("u"));
 }
 
 /* Returns whether any event had left its modes open. */
@@ -102,13 +102,13 @@ static int claim(struct pctr_set *set, struct pctr_open *request,
 			return count;
 		while (count--)
 			mask[cpus[count] / 64] |= 1ULL << cpus[count] % 64;
-		request->cpus = (uintptr_t)mask;
 		request->cpus_size = sizeof(mask);
 	}
 
 	set->fd = pctr_open_device();
 	if (set->fd < 0)
 		return set->fd;
+	request->cpus = (uintptr_t)mask;
 	for (int attempt = 0; attempt < OPEN_ATTEMPTS && err == -EAGAIN;
 	     attempt++) {
 		err = pctr_ioctl(set->fd, PCTR_IOC_OPEN, request);

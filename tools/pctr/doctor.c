@@ -189,7 +189,7 @@ static void run_loop(void)
 static void check_loop(unsigned int cpu, bool name_driver)
 {
 	struct pctr_set *set;
-	uint64_t count;
+	uint64_t count = 0;
 	int err = pctr_open(&set, "instructions:u");
 
 	if (!err) {

@@ -5,6 +5,7 @@
 int add_entries(struct entries *entries, struct pctr_events *events,
 		const char *list, unsigned int counter)
 {
+	static const struct pctr_event clock = { .flags = PCTR_CPU_CLOCK };
 	static uint16_t cpus[PCTR_MAX_CPUS];
 	int count = list ? pctr_cpus(list, cpus) : 1;
 	unsigned int total = pctr_events_count(events);
@@ -18,13 +19,11 @@ int add_entries(struct entries *entries, struct pctr_events *events,
 		die("out of memory");
 
 	for (unsigned int i = 0; i < total; i++) {
-		const struct pctr_event *event = pctr_events_get(events, i);
+		const struct pctr_event *event = pctr_events_get(events, i) ?:
+							 &clock;
 		char config[256];
 		/* Only what has a config can be in sysfs, and a clock has none. */
-		int err = pctr_config_of(
-			event ? event :
-				&(struct pctr_event){ .flags = PCTR_CPU_CLOCK },
-			config, sizeof(config));
+		int err = pctr_config_of(event, config, sizeof(config));
 
 		if (err)
 			return err;

@@ -198,14 +198,15 @@ static int run_once(struct job *job, struct results *results)
 
 	for (unsigned int pass = 0;
 	     pass < job->report.passes && !job->workload.interrupted; pass++) {
-		elapsed += run_pass(job, job->passes[pass], totals);
+		elapsed += run_pass(job, job->passes[pass], totals) /
+			   job->report.passes;
 		status = status ? status : job->workload.status;
 	}
 	if (job->workload.interrupted && !lone)
 		return status ? status : 128 + SIGINT;
 	for (unsigned int i = 0; i < job->report.count; i++)
 		series_add(&results->events[i], totals[i]);
-	series_add(&results->elapsed, elapsed / job->report.passes);
+	series_add(&results->elapsed, elapsed);
 	return status;
 }
 

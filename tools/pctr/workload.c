@@ -39,10 +39,11 @@ bool workload_option(struct workload *workload, int option)
 
 void workload_operands(struct workload *workload, int argc, char **argv)
 {
-	workload->command = optind < argc ? argv + optind : NULL;
 	if (workload->on_cpus && workload->pid_count)
 		die_usage("-p does not go with -a or -C");
-	if (!workload->command && !workload->on_cpus && !workload->pid_count)
+	if (optind < argc)
+		workload->command = argv + optind;
+	else if (!workload->on_cpus && !workload->pid_count)
 		die_usage("%s needs a command to run, or -p, -a or -C",
 			  argv[0]);
 }
