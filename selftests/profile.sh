@@ -29,9 +29,11 @@ threads_split_true() { record "$split" $loop threads && splits_true; }
 a_frequency_splits_true() { pctr record -e instructions:u "$split" $((loop * 4)) && splits_true; }
 
 cpus_and_old_processes_have_names() {
-	sh -c "while :; do $split 20000000; done" >/dev/null &
-	pctr record -a -e instructions:u -c 500000 -o cpus sleep 0.4 &&
-		pctr record -p $! -e instructions:u -c 500000 -o pid sleep 0.4
+	# The second round to end began after the recording did.
+	two_rounds='for _ in 1 2; do : >ended; until [ -s ended ]; do sleep 0.05; done; done'
+	sh -c "while :; do $split 20000000; echo >ended; done" >/dev/null &
+	pctr record -a -e instructions:u -c 500000 -o cpus sh -c "$two_rounds" &&
+		pctr record -p $! -e instructions:u -c 500000 -o pid sh -c "$two_rounds"
 	status=$?
 	kill $!
 	[ $status = 0 ] && pctr report -i cpus | grep -E 'split +split +sixty' &&

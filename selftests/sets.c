@@ -302,8 +302,8 @@ TEST_IF(reads_cross_hardware_wraps, BOTH | EMULATED, !chip_is("alderlake"))
 		CHECK(total_of(set) > previous);
 		previous = total_of(set);
 		/* No real event is so fast that a second's poll would be late. */
-		if (round % 16 == 0)
-			sleep_ms(2);
+		if (round % 4 == 0)
+			sleep_ms(5);
 	}
 	NEAR(previous / weight, meter(METER_USER_INSTRUCTIONS) - user);
 }
