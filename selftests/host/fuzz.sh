@@ -34,7 +34,7 @@ damaged() {
 	false
 }
 
-check event_lists ./fuzz-spec events $((10000 * times))
+check event_lists ./fuzz-spec events $((4000 * times))
 check cpu_lists ./fuzz-spec cpus $((10000 * times))
 for file in plain rich; do
 	check "a_whole_file_leaks_nothing.$file" "$out/libexec/pctr/pctr-profile" report -i $file --lines

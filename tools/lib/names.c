@@ -90,19 +90,26 @@ static unsigned int least(unsigned int a, unsigned int b)
 	return a < b ? a : b;
 }
 
-/* How many letters must be added, dropped or changed. */
-static unsigned int edit_distance(const char *a, const char *b)
+/* How many letters must be added, dropped or changed, if fewer than @limit. */
+static unsigned int edit_distance(const char *a, const char *b,
+				  unsigned int limit)
 {
 	unsigned int row[LONGEST_NAME + 1], length = strnlen(a, LONGEST_NAME);
+	int folded[LONGEST_NAME];
 
+	if (strlen(b) >= length + limit || strlen(b) + limit <= length)
+		return limit;
+	for (unsigned int i = 0; i < length; i++)
+		folded[i] = fold(a[i]);
 	for (unsigned int i = 0; i <= length; i++)
 		row[i] = i;
 	for (; *b; b++) {
 		unsigned int diagonal = row[0]++;
+		int letter = fold(*b);
 
 		for (unsigned int i = 1; i <= length; i++) {
 			unsigned int change =
-				diagonal + (fold(a[i - 1]) != fold(*b));
+				diagonal + (folded[i - 1] != letter);
 
 			diagonal = row[i];
 			row[i] = least(change, least(row[i], row[i - 1]) + 1);
@@ -114,7 +121,8 @@ static unsigned int edit_distance(const char *a, const char *b)
 static int match_spelling(const struct pctr_event_info *info, void *context)
 {
 	struct search *search = context;
-	unsigned int distance = edit_distance(search->typed, info->name);
+	unsigned int distance =
+		edit_distance(search->typed, info->name, search->distance);
 
 	if (distance < search->distance) {
 		search->distance = distance;
