@@ -19,7 +19,7 @@ int main(void)
 	uint64_t counts[2];
 	int result = pctr_open(&set, "instructions:u,cycles:u");
 
-	if (!result) {
+	if (result >= 0) {
 		pctr_begin(set);
 		work();
 		pctr_end(set);
