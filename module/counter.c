@@ -95,7 +95,7 @@ void pctr_counter_prepare(struct pctr_counter *counter)
 							  event->period;
 	counter->plain = !(event->flags & (PCTR_STACK | PCTR_FREQUENCY)) &&
 			 !counter->pid_ns;
-	counter->template = (struct pctr_sample){
+	*pctr_template(counter) = (struct pctr_sample){
 		.header.type = PCTR_RECORD_SAMPLE,
 		.header.size = sizeof(struct pctr_sample),
 		.header.mode = PCTR_MODE_USR,

@@ -48,8 +48,14 @@ struct pctr_counter {
 	bool restart;
 
 	/* What its samples have in common, and the period under way. */
-	struct pctr_sample template;
+	u64 template[sizeof(struct pctr_sample) / sizeof(u64)];
 };
+
+/* A member cannot be a struct that ends in a flexible array. */
+static inline struct pctr_sample *pctr_template(struct pctr_counter *counter)
+{
+	return (struct pctr_sample *)counter->template;
+}
 
 static inline bool pctr_counter_runs(const struct pctr_counter *counter)
 {

@@ -79,7 +79,7 @@ void pctr_log_throttle(struct pctr_counter *counter)
 	ring->throttled++;
 	if (!record)
 		return;
-	*record = counter->template.header;
+	*record = pctr_template(counter)->header;
 	record->type = PCTR_RECORD_THROTTLE;
 	record->mode = 0;
 	record->size = sizeof(*record);
@@ -117,7 +117,7 @@ bool pctr_budget_spent(struct pctr_counter *counter, u64 now)
  */
 static void adapt_period(struct pctr_counter *counter, u64 now)
 {
-	u64 ended = counter->template.period,
+	u64 ended = pctr_template(counter)->period,
 	    elapsed = now - counter->sampled_at;
 	u64 wanted = div_u64(NSEC_PER_SEC, counter->now.event.period);
 	u64 ideal = div64_u64(ended * wanted, elapsed ?: 1);
@@ -127,7 +127,7 @@ static void adapt_period(struct pctr_counter *counter, u64 now)
 	if (ideal < 2 * ended)
 		ideal = (3 * counter->period + ideal) / 4;
 	counter->sampled_at = now;
-	counter->template.period = counter->period;
+	pctr_template(counter)->period = counter->period;
 	counter->period = clamp_t(u64, ideal, 128, S32_MAX) &
 			  -(u64)counter->needs.period_step;
 }

@@ -44,7 +44,7 @@ static __always_inline void __pctr_log_sample(struct pctr_counter *counter,
 		pctr_ring_lose(ring, now);
 		return;
 	}
-	*sample = counter->template;
+	*sample = *pctr_template(counter);
 	sample->header.time = now;
 	sample->pid = current->tgid;
 	sample->tid = current->pid;

@@ -81,16 +81,21 @@ static inline bool task_is_dumpable(struct task_struct *task)
 #else
 #include <linux/sched/task.h>
 
+static inline bool mm_is_dumpable(struct mm_struct *mm)
+{
+	return mm && get_dumpable(mm) == SUID_DUMP_USER;
+}
+
 static inline bool task_is_dumpable(struct task_struct *task)
 {
 	bool dumpable;
 
 	/* A task's own mm stays, and a tracepoint may not sleep on the lock. */
-	if (task != current)
-		task_lock(task);
-	dumpable = task->mm && get_dumpable(task->mm) == SUID_DUMP_USER;
-	if (task != current)
-		task_unlock(task);
+	if (task == current)
+		return mm_is_dumpable(task->mm);
+	task_lock(task);
+	dumpable = mm_is_dumpable(task->mm);
+	task_unlock(task);
 	return dumpable;
 }
 #endif

@@ -51,7 +51,7 @@ static void overflow(struct perf_event *event, struct perf_sample_data *data,
 		return;
 	}
 	if (READ_ONCE(owner->running)) {
-		counter->template.period = data->period;
+		pctr_template(counter)->period = data->period;
 		pctr_log_sample(counter, regs, ktime_get_mono_fast_ns());
 	}
 	if (pctr_perf_throttled(event)) {
