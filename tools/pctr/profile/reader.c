@@ -215,9 +215,9 @@ static void read_features(struct reader *reader)
 
 	for (unsigned int feature = 0; feature < ARRAY_SIZE(refused);
 	     feature++) {
-		g_autofree char *data = NULL;
 		struct file_section section;
 		struct cursor cursor;
+		char *data;
 
 		if (!(reader->header.features[0] >> feature & 1))
 			continue;
@@ -235,6 +235,7 @@ static void read_features(struct reader *reader)
 		data = load(reader, section, "a feature", &cursor);
 		(feature == FEATURE_BUILD_ID ? read_build_ids :
 					       read_names)(reader, &cursor);
+		g_free(data);
 	}
 }
 
