@@ -35,6 +35,8 @@ static __always_inline unsigned int follow_frames(u64 *stack, unsigned int room,
 
 	if (!user_read_access_begin((void __user *)0, limit + 2 * word))
 		return 0;
+	/* Without five-level paging it is a constant too wide for the mask's cmp. */
+	OPTIMIZER_HIDE_VAR(limit);
 	while (next != end && IS_ALIGNED(frame, word)) {
 		/* Not even in speculation may a frame lead into the kernel. */
 		void __user *at =
