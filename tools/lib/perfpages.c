@@ -30,7 +30,7 @@ struct perf_pages {
 		/* The total is this, plus perf's count while running. */
 		uint64_t offset;
 		struct perf_counter of_type[PCTR_CORE_TYPES];
-	} slot[PCTR_MAX_EVENTS];
+	} slot[PCTR_MAX_EVENTS], *end;
 };
 
 static void close_slot(struct perf_slot *slot, bool mapped)
@@ -98,6 +98,7 @@ struct perf_pages *pctr_perf_pages_open(const struct pctr_open *request)
 			return NULL;
 		}
 	}
+	pages->end = pages->slot + pages->count;
 	return pages;
 }
 
@@ -171,7 +172,7 @@ int pctr_perf_pages_read(struct perf_pages *pages, uint64_t *totals,
 /* The common case: the set's own thread, while it runs, on one core type. */
 int pctr_perf_pages_quick(struct perf_pages *pages, uint64_t *totals)
 {
-	const struct perf_slot *slot = pages->slot, *end = slot + pages->count;
+	const struct perf_slot *slot = pages->slot;
 	unsigned int shift = pages->shift;
 	uint64_t *total = totals;
 
@@ -188,7 +189,7 @@ int pctr_perf_pages_quick(struct perf_pages *pages, uint64_t *totals)
 			   page->offset + slot->offset;
 		if (page->lock != lock)
 			return pctr_perf_pages_read(pages, totals, true);
-	} while (++slot != end);
+	} while (++slot != pages->end);
 	return 0;
 }
 
