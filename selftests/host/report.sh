@@ -19,8 +19,9 @@ record() { perf_record perf.data -e cpu-clock:u -c $period "$@"; }
 rows() { pctr report --json "${@:2}" | jq -r ".events[0].rows[] | $1"; }
 same() { cat ours && [[ -s ours ]] && diff <(sort ours) <(sort theirs); }
 
-# The two write an address with no name differently, so those are added up.
-by_name() { awk '{ sub(/^(0x)?0[0-9a-fx]*$/, "?", $4); n[$2 " " $3 " " $4] += $1 } END { for (k in n) print n[k], k }'; }
+# The two write an address with no name differently, and perf names only some PLT
+# stubs, so all those are added up.
+by_name() { awk '{ sub(/^((0x)?0[0-9a-fx]*|.*@plt)$/, "?", $4); n[$2 " " $3 " " $4] += $1 } END { for (k in n) print n[k], k }'; }
 agrees() {
 	rows 'select(.samples > 0) | "\(.samples) \(.process) \(.object) \(.symbol)"' | by_name >ours
 	perf report --stdio --no-children -g none -F sample,comm,dso,sym |
@@ -37,6 +38,27 @@ functions_agree() {
 real_programs_agree() {
 	perf_record perf.data -e cpu-clock -F 5000 sh -c "ls -lR /usr/include | sort | gzip | md5sum" &&
 		agrees && has libc.so <ours
+}
+
+# A timer seldom lands on a stub, so this one is made to jump to itself.
+plt_stubs_have_names() {
+	cat >stub.c <<'PROGRAM'
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/time.h>
+#include <unistd.h>
+int main(void)
+{
+	char *stub = (char *)labs;
+
+	*(char **)(stub + 6 + *(int *)(stub + 2)) = stub;
+	signal(SIGVTALRM, _exit);
+	setitimer(ITIMER_VIRTUAL, &(struct itimerval){ .it_value.tv_usec = 50000 }, NULL);
+	return labs(0);
+}
+PROGRAM
+	compile stub -fno-builtin -fno-pie -no-pie -fcf-protection=none -Wl,-z,lazy stub.c &&
+		record sh -c './stub; true' && rows .symbol | has labs@plt
 }
 
 stacks_agree() {
@@ -156,7 +178,8 @@ odd_names_in_svg() {
 
 check functions_agree functions_agree
 check functions_agree.with_build_ids_in_maps functions_agree --buildid-mmap -d
-for test in real_programs_agree stacks_agree totals_agree events_and_cpus_agree losses_agree; do
+for test in real_programs_agree plt_stubs_have_names stacks_agree totals_agree \
+	events_and_cpus_agree losses_agree; do
 	check $test $test
 done
 check refuses_compression refuses 'compressed records' -z

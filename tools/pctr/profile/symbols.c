@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "plt.h"
 #include "symbols.h"
 #include "system.h"
 
@@ -133,6 +134,18 @@ static void sort_symbols(struct object *object)
 	g_array_set_size(object->symbols, kept);
 }
 
+static void add_stub(GElf_Addr start, size_t size, const char *target,
+		     void *context)
+{
+	struct object *object = context;
+	g_autofree char *name = g_strconcat(target, "@plt", NULL);
+	Dwarf_Addr bias = 0;
+
+	dwfl_module_getelf(object->module, &bias);
+	add_symbol(object, start + bias, size,
+		   g_string_chunk_insert(object->strings, name), 0);
+}
+
 static void read_elf_symbols(struct object *object, Elf *elf, Dwarf_Addr bias)
 {
 	int count = dwfl_module_getsymtab(object->module);
@@ -149,6 +162,7 @@ static void read_elf_symbols(struct object *object, Elf *elf, Dwarf_Addr bias)
 		g_array_append_val(object->segments, segment);
 	}
 
+	each_plt_stub(elf, add_stub, object);
 	for (int i = 1; i < count; i++) {
 		GElf_Addr address;
 		GElf_Word section;
