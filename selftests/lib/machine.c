@@ -3,6 +3,7 @@
 #include <grp.h>
 #include <sched.h>
 #include <stdarg.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -125,9 +126,16 @@ uint64_t now_ns(void)
 	return now.tv_sec * 1000000000ULL + now.tv_nsec;
 }
 
+/* On a busy host a short sleep can be over before the task has left its CPU. */
 void sleep_ms(unsigned int ms)
 {
-	usleep(ms * 1000);
+	struct rusage before, after;
+
+	getrusage(RUSAGE_THREAD, &before);
+	do {
+		usleep(ms * 1000);
+		getrusage(RUSAGE_THREAD, &after);
+	} while (after.ru_nvcsw == before.ru_nvcsw);
 }
 
 uint64_t read_msr(int cpu, uint32_t msr)
