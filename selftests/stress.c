@@ -419,6 +419,9 @@ TEST_IF(a_failed_init_unwinds, AUTO, !access(FAILSLAB, F_OK))
 {
 	scaled(1);
 	unload_module();
+	/* One load for each allocation, and more CPUs only repeat the same. */
+	for (int cpu = 1; cpu < cpu_count(); cpu++)
+		set_online(cpu, false);
 	PUT("/sys/kernel/debug/fail_page_alloc/ignore-gfp-wait", "Y");
 	fail_each_allocation(load, unload);
 }
