@@ -128,6 +128,12 @@ void pctr_counter_adopt(struct pctr_counter *counter)
 	}
 	counter->now = counter->next;
 	counter->restart = false;
+	__assign_bit(counter->slot, &pctr_cpu(counter->cpu)->slots_on,
+		     counter->now.on);
+	counter->selector = 0;
+	if (counter->now.on)
+		counter->selector = pctr_hw_to_selector(event, counter->slot,
+							!counter->now.paused);
 	pctr_counter_prepare(counter);
 }
 
@@ -211,19 +217,5 @@ void pctr_refresh(const struct cpumask *cpus, unsigned long slots)
 	lockdep_assert_held(&pctr_lock);
 
 	if (pctr_driver)
-		pctr_driver->read(pctr_live(cpus), slots);
-}
-
-int pctr_counter_value(const struct pctr_counter *counter, u64 *value,
-		       struct pctr_why *why)
-{
-	const char *inexact = READ_ONCE(counter->inexact);
-
-	if (!counter->now.on)
-		return pctr_refuse(why, -ENODATA, "the counter is off");
-	if (inexact)
-		return pctr_refuse(why, -EIO, "on cpu%u, %s", counter->cpu,
-				   inexact);
-	*value = counter->total + counter->offset;
-	return 0;
+		pctr_driver->read(cpus, slots);
 }

@@ -38,6 +38,7 @@ struct pctr_counter {
 	u64 total; /* as the driver last read it */
 	u64 offset; /* from a write to "value" */
 	struct pctr_settings now;
+	u32 selector; /* those settings as OpenBSD's */
 	pid_t owner; /* whose descriptor holds it, or 0 */
 	unsigned int cpu;
 	u8 slot;
@@ -88,6 +89,22 @@ static inline u64 pctr_counter_occupies(const struct pctr_counter *counter)
 							    BIT(counter->slot);
 }
 
+/* As of the last pctr_refresh(). */
+static __always_inline int
+pctr_counter_value(const struct pctr_counter *counter, u64 *value,
+		   struct pctr_why *why)
+{
+	const char *inexact = READ_ONCE(counter->inexact);
+
+	if (unlikely(!counter->now.on))
+		return pctr_refuse(why, -ENODATA, "the counter is off");
+	if (unlikely(inexact))
+		return pctr_refuse(why, -EIO, "on cpu%u, %s", counter->cpu,
+				   inexact);
+	*value = counter->total + counter->offset;
+	return 0;
+}
+
 void pctr_counter_init(struct pctr_counter *counter, unsigned int cpu,
 		       unsigned int slot, struct pctr_ring __rcu **ring);
 int pctr_check_event(const struct pctr_pmu *pmu, const struct pctr_event *event,
@@ -98,7 +115,5 @@ int pctr_commit(const struct cpumask *cpus, unsigned long slots,
 		struct pctr_why *why);
 void pctr_unstage(const struct cpumask *cpus, unsigned long slots);
 void pctr_refresh(const struct cpumask *cpus, unsigned long slots);
-int pctr_counter_value(const struct pctr_counter *counter, u64 *value,
-		       struct pctr_why *why);
 
 #endif

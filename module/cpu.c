@@ -78,8 +78,8 @@ static bool is_sampling(const struct pctr_cpu *cpu)
 {
 	unsigned int slot;
 
-	for_each_slot(slot, cpu->pmu.counters)
-		if (cpu->counter[slot].now.on && !cpu->counter[slot].owner &&
+	for_each_slot(slot, cpu->slots_on)
+		if (!cpu->counter[slot].owner &&
 		    cpu->counter[slot].now.event.period)
 			return true;
 	return false;

@@ -15,6 +15,7 @@ struct pctr_cpu {
 	/* The samples of this CPU's sysfs counters. */
 	struct pctr_ring __rcu *ring;
 	bool ring_is_new; /* allocated by the commit under way */
+	unsigned long slots_on;
 	struct pctr_counter counter[PCTR_COUNTERS];
 };
 

@@ -24,7 +24,8 @@ static void stage(struct pctr_set *set, unsigned int index, unsigned int slot,
 	}
 }
 
-static int cpu_set_run(struct pctr_set *set, bool running, struct pctr_why *why)
+static long cpu_set_run(struct pctr_set *set, bool running,
+			struct pctr_why *why)
 {
 	struct cpu_set *state = set->state;
 	struct pctr_counter *counter;
@@ -38,13 +39,29 @@ static int cpu_set_run(struct pctr_set *set, bool running, struct pctr_why *why)
 	return err;
 }
 
+static int add_values(const struct pctr_set *set, const struct pctr_cpu *cpu,
+		      u64 *values, struct pctr_why *why)
+{
+	const struct cpu_set *state = set->state;
+
+	for (unsigned int i = 0; i < set->count; i++) {
+		u64 value;
+		int err = pctr_counter_value(&cpu->counter[state->slots[i]],
+					     &value, why);
+
+		if (err)
+			return err;
+		values[i] += value;
+	}
+	return 0;
+}
+
 static int cpu_set_read(struct pctr_set *set, unsigned int cpu, u64 *values,
 			struct pctr_why *why)
 {
 	const struct cpumask *cpus = &set->cpus;
 	struct cpu_set *state = set->state;
-	struct pctr_counter *counter;
-	u64 value = 0;
+	unsigned int id;
 	int err = 0;
 
 	if (cpu != PCTR_EVERY_CPU) {
@@ -57,10 +74,8 @@ static int cpu_set_read(struct pctr_set *set, unsigned int cpu, u64 *values,
 
 	mutex_lock(&pctr_lock);
 	pctr_refresh(cpus, state->held);
-	for_each_counter(counter, cpus, state->held) {
-		err = err ?: pctr_counter_value(counter, &value, why);
-		values[counter->label] += value;
-	}
+	for_each_cpu(id, cpus)
+		err = err ?: add_values(set, pctr_cpu(id), values, why);
 	mutex_unlock(&pctr_lock);
 	return err;
 }

@@ -112,24 +112,20 @@ static noinline int open_set(struct handle *handle, struct pctr_open __user *to)
 	return err;
 }
 
-static __always_inline int read_set(struct pctr_set *set, unsigned int cpu,
-				    struct pctr_values __user *to,
-				    struct pctr_why *why)
+static int read_set(struct pctr_set *set, unsigned int cpu,
+		    struct pctr_values __user *to, struct pctr_why *why)
 {
 	u64 values[PCTR_MAX_EVENTS] __uninitialized;
-	const u64 *from = values, *end = from + set->count;
-	u64 __user *into = to->value;
 	int err = set->ops->read(set, cpu, values, why);
 
-	if (unlikely(err))
+	if (err)
 		return err;
 	if (!user_write_access_begin(to, sizeof(*to)))
 		return pctr_bad_address(why);
 	unsafe_put_user(current->nvcsw + current->nivcsw, &to->switches, fault);
 	unsafe_put_user(current->se.nr_migrations, &to->migrations, fault);
-	do
-		unsafe_put_user(*from++, into++, fault);
-	while (from != end);
+	for (unsigned int i = 0; i < set->count; i++)
+		unsafe_put_user(values[i], &to->value[i], fault);
 	user_write_access_end();
 	return 0;
 
@@ -271,6 +267,10 @@ static noinline long other_ioctl(struct file *file, unsigned int command,
 		return pctr_openbsd_select(_IOC_NR(command) - _IOC_NR(PCIOCS0),
 					   argument, file->f_mode & FMODE_WRITE,
 					   why);
+	case PCTR_IOC_READ:
+		if (set)
+			return read_set(set, PCTR_EVERY_CPU, argument, why);
+		break;
 	case PCTR_IOC_READ_CPU:
 		if (set)
 			return read_cpu(set, argument, why);
@@ -285,7 +285,6 @@ static noinline long other_ioctl(struct file *file, unsigned int command,
 		break;
 	case PCTR_IOC_START:
 	case PCTR_IOC_STOP:
-	case PCTR_IOC_READ:
 		break;
 	default:
 		/* Not ENOTTY: this is what OpenBSD's callers expect. */
@@ -294,23 +293,22 @@ static noinline long other_ioctl(struct file *file, unsigned int command,
 	return pctr_refuse(why, -EBADFD, "this descriptor has no set");
 }
 
-static noinline long read_sum(struct pctr_set *set, void __user *to,
-			      struct pctr_why *why)
-{
-	return read_set(set, PCTR_EVERY_CPU, to, why);
-}
-
+/* Every call in here is a tail call, so that it saves no registers. */
 static long dev_ioctl(struct file *file, unsigned int command,
 		      unsigned long argument)
 {
 	struct handle *handle = file->private_data;
 	struct pctr_set *set = set_of(handle);
 
-	if (set && command == PCTR_IOC_READ)
-		return read_sum(set, (void __user *)argument, &handle->why);
-	if (set && (command == PCTR_IOC_START || command == PCTR_IOC_STOP))
+	if (likely(set && command == PCTR_IOC_READ)) {
+		if (likely(set->page_reader == current &&
+			   pctr_set_read_page(set, (void __user *)argument)))
+			return 0;
+	} else if (set &&
+		   (command == PCTR_IOC_START || command == PCTR_IOC_STOP)) {
 		return set->ops->run(set, command == PCTR_IOC_START,
 				     &handle->why);
+	}
 	return other_ioctl(file, command, (void __user *)argument);
 }
 

@@ -9,22 +9,15 @@
 static int read_counters(unsigned int cpu, struct pctrst *state,
 			 struct pctr_why *why)
 {
-	unsigned long slots = GENMASK(PCTR_NUM - 1, 0);
-	struct pctr_counter *counter;
+	const struct pctr_counter *counter = pctr_cpu(cpu)->counter;
 	int err = 0;
 
-	/* A task can run on a CPU a moment before the module has seen it. */
-	if (!cpumask_test_cpu(cpu, &pctr_known_cpus))
-		return 0;
-	pctr_refresh(cpumask_of(cpu), slots);
-	for_each_counter(counter, cpumask_of(cpu), slots) {
-		if (err || !counter->now.on)
-			continue;
-		state->pctr_fn[counter->slot] =
-			pctr_hw_to_selector(&counter->now.event, counter->slot,
-					    !counter->now.paused);
-		err = pctr_counter_value(counter,
-					 &state->pctr_hwc[counter->slot], why);
+	pctr_refresh(cpumask_of(cpu), GENMASK(PCTR_NUM - 1, 0));
+	for (unsigned int i = 0; i < PCTR_NUM && !err; i++, counter++) {
+		state->pctr_fn[i] = counter->selector;
+		if (counter->now.on)
+			err = pctr_counter_value(counter, &state->pctr_hwc[i],
+						 why);
 	}
 	return err;
 }
@@ -41,7 +34,9 @@ int pctr_openbsd_read(struct pctrst __user *to, struct pctr_why *why)
 	cpu = get_cpu();
 	state.pctr_tsc = rdtsc_ordered();
 	put_cpu();
-	err = read_counters(cpu, &state, why);
+	/* A task can run on a CPU a moment before the module has seen it. */
+	if (cpumask_test_cpu(cpu, &pctr_known_cpus))
+		err = read_counters(cpu, &state, why);
 	mutex_unlock(&pctr_lock);
 	if (!err && copy_to_user(to, &state, sizeof(state)))
 		err = pctr_bad_address(why);

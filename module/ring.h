@@ -58,17 +58,17 @@ static __always_inline void *pctr_ring_at(const struct pctr_ring *ring,
 	return ring->data + (position & (ring->size - 1));
 }
 
-/* Returns room for a record of up to @size bytes, or NULL if there is none. */
-static __always_inline void *pctr_ring_reserve(struct pctr_ring *ring, u32 size)
+/* Whether a record of up to @size bytes can be written at the head. */
+static __always_inline bool pctr_ring_reserve(struct pctr_ring *ring, u32 size)
 {
 	/* Pairs with pctr_ring_pop(): the consumer is done with these bytes. */
 	u32 fill = ring->head - smp_load_acquire(&ring->tail);
 
-	if (unlikely(fill > ring->size - sizeof(struct pctr_lost) - size))
-		return NULL;
+	if (unlikely(fill + size + (u32)sizeof(struct pctr_lost) > ring->size))
+		return false;
 	if (unlikely(atomic_long_read(&ring->unreported)))
 		pctr_ring_report_losses(ring);
-	return pctr_ring_at(ring, ring->head);
+	return true;
 }
 
 static __always_inline void pctr_ring_commit(struct pctr_ring *ring, u32 size)

@@ -74,11 +74,12 @@ static void answer(struct irq_work *work)
 void pctr_log_throttle(struct pctr_counter *counter)
 {
 	struct pctr_ring *ring = pctr_ring_of(counter);
-	struct pctr_record *record = pctr_ring_reserve(ring, sizeof(*record));
+	struct pctr_record *record;
 
 	ring->throttled++;
-	if (!record)
+	if (!pctr_ring_reserve(ring, sizeof(*record)))
 		return;
+	record = pctr_ring_at(ring, ring->head);
 	*record = pctr_template(counter)->header;
 	record->type = PCTR_RECORD_THROTTLE;
 	record->mode = 0;
@@ -156,7 +157,7 @@ void pctr_log_sample(struct pctr_counter *counter, struct pt_regs *regs,
 void pctr_log_overflow(struct pctr_counter *counter, struct pt_regs *regs,
 		       u64 now)
 {
-	__pctr_log_sample(counter, regs, now, false);
+	pctr_log_sample(counter, regs, now);
 	if (counter->now.event.flags & PCTR_FREQUENCY)
 		adapt_period(counter, now);
 }

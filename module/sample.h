@@ -35,33 +35,35 @@ static __always_inline void __pctr_log_sample(struct pctr_counter *counter,
 					      bool plain)
 {
 	struct pctr_ring *ring = pctr_ring_of(counter);
-	struct pctr_sample *sample = pctr_ring_reserve(
-		ring, !plain && (counter->now.event.flags & PCTR_STACK) ?
-			      PCTR_MAX_RECORD :
-			      sizeof(*sample));
+	const struct pctr_sample *template = pctr_template(counter);
+	bool stack = !plain && (counter->now.event.flags & PCTR_STACK);
+	struct pctr_sample *sample;
 
-	if (unlikely(!sample)) {
+	if (unlikely(!pctr_ring_reserve(ring, stack ? PCTR_MAX_RECORD :
+						      sizeof(*sample)))) {
 		pctr_ring_lose(ring, now);
 		return;
 	}
-	*sample = *pctr_template(counter);
+	sample = pctr_ring_at(ring, ring->head);
+	/* The narrow fields are copied as the two words that they fill. */
+	*(u64 *)&sample->header.type = *(const u64 *)&template->header.type;
+	*(u64 *)&sample->code = *(const u64 *)&template->code;
 	sample->header.time = now;
+	sample->period = template->period;
 	sample->pid = current->tgid;
 	sample->tid = current->pid;
 	/*
 	 * The interrupt of a user-mode event can slip into the kernel, whose
 	 * addresses its reader may have no right to.
 	 */
-	if (!user_mode(regs) && !(counter->now.event.flags & PCTR_OS))
+	if (unlikely(!user_mode(regs)) && !(counter->now.event.flags & PCTR_OS))
 		regs = task_pt_regs(current);
 	if (likely(user_mode(regs))) {
 		sample->ip = regs->ip;
 	} else {
 		sample->header.mode = PCTR_MODE_OS;
-		if (counter->now.event.flags & PCTR_OS)
-			sample->ip = regs->ip;
-		else
-			plain = true;
+		plain |= !(counter->now.event.flags & PCTR_OS);
+		sample->ip = counter->now.event.flags & PCTR_OS ? regs->ip : 0;
 	}
 	ring->samples++;
 	pctr_ring_commit(ring,

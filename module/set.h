@@ -4,6 +4,7 @@
 #define PCTR_SET_H
 
 #include <linux/sched.h>
+#include <linux/uaccess.h>
 #include <linux/wait.h>
 
 #include "cpu.h"
@@ -12,7 +13,8 @@ struct pctr_set;
 
 /* Each kind of set does its own locking. */
 struct pctr_set_ops {
-	int (*run)(struct pctr_set *set, bool running, struct pctr_why *why);
+	/* The type is an ioctl's, to spare it a return. */
+	long (*run)(struct pctr_set *set, bool running, struct pctr_why *why);
 	/* @cpu is PCTR_EVERY_CPU for the sum. */
 	int (*read)(struct pctr_set *set, unsigned int cpu, u64 *values,
 		    struct pctr_why *why);
@@ -35,6 +37,9 @@ struct pctr_set {
 	enum pctr_driver_id driver;
 	/* The task that was named, or NULL for a set on @cpus. */
 	struct task_struct *task;
+	/* If not NULL, that task may read its totals from @page. */
+	struct task_struct *page_reader;
+	struct pctr_page *page;
 	/* Changed by program() alone. */
 	struct pctr_event events[PCTR_MAX_EVENTS];
 	struct pctr_needs needs[PCTR_MAX_EVENTS];
@@ -60,6 +65,50 @@ static inline struct pctr_ring *pctr_set_ring(const struct pctr_set *set,
 		return NULL;
 	/* They last as long as the set. */
 	return rcu_dereference_raw(set->rings[cpu]);
+}
+
+/*
+ * PCTR_IOC_READ for the page's reader, if its counters run and nothing is
+ * amiss. Interrupts are off so that no switch can make a value show, even for a
+ * moment, what another task has counted.
+ */
+static __always_inline bool pctr_set_read_page(const struct pctr_set *set,
+					       struct pctr_values __user *to)
+{
+	const struct pctr_page *page = set->page;
+	const struct pctr_page_counter *counter = page->counter;
+	u64 __user *value = to->value;
+	u64 __user *end = value + set->count;
+	u64 mask;
+
+	local_irq_disable();
+	pagefault_disable();
+	mask = page->mask;
+	if (unlikely(page->sequence & 1) ||
+	    unlikely(!user_write_access_begin(to, sizeof(*to))))
+		goto give_up;
+	unsafe_put_user(page->switches, &to->switches, end_access);
+	unsafe_put_user(page->migrations, &to->migrations, end_access);
+	do {
+		u64 events = pctr_hw_rdpmc(counter->index) - counter->last;
+
+		events &= mask;
+		if (unlikely(events > mask >> 1))
+			goto end_access;
+		unsafe_put_user(counter->count + events, value, end_access);
+		counter++;
+	} while (++value != end);
+	user_write_access_end();
+	pagefault_enable();
+	local_irq_enable();
+	return true;
+
+end_access:
+	user_write_access_end();
+give_up:
+	pagefault_enable();
+	local_irq_enable();
+	return false;
 }
 
 struct pctr_set *pctr_set_open(const struct pctr_open *request,

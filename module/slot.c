@@ -213,28 +213,24 @@ int pctr_slot_show_state(struct pctr_slot slot, char *page)
 	return sysfs_emit(page, "%s\n", mixed ? "mixed" : state);
 }
 
-static int sum(struct pctr_slot slot, u64 *total, struct pctr_why *why)
+static noinline int sum(unsigned int slot, u64 *total, struct pctr_why *why)
 {
-	struct pctr_counter *counter, *first = NULL;
+	const struct pctr_counter *first = &pctr_first_cpu()->counter[slot];
+	struct pctr_counter *counter;
 	u64 value;
 	int err;
 
-	if (slot.cpu == PCTR_ALL_CPUS) {
-		for_each_counter_of(counter, slot) {
-			first = first ?: counter;
-			if (!pctr_same_settings(&first->now, &counter->now))
-				return pctr_refuse(
-					why, -EIO,
-					"cpu%u and cpu%u have different settings",
-					first->cpu, counter->cpu);
-			if (check_summable(counter, &counter->now, why))
-				return -EIO;
-		}
-	}
-
-	pctr_refresh(pctr_slot_cpus(slot), BIT(slot.index));
 	*total = 0;
-	for_each_counter_of(counter, slot) {
+	for_each_counter(counter, &pctr_known_cpus, BIT(slot)) {
+		if (!pctr_same_settings(&first->now, &counter->now))
+			return pctr_refuse(
+				why, -EIO,
+				"cpu%u and cpu%u have different settings",
+				first->cpu, counter->cpu);
+		if (check_summable(counter, &counter->now, why))
+			return -EIO;
+	}
+	for_each_counter(counter, &pctr_known_cpus, BIT(slot)) {
 		err = pctr_counter_value(counter, &value, why);
 		if (err)
 			return err;
@@ -248,7 +244,12 @@ int pctr_slot_get_value(struct pctr_slot slot, u64 *value, struct pctr_why *why)
 	int err;
 
 	mutex_lock(&pctr_lock);
-	err = sum(slot, value, why);
+	pctr_refresh(pctr_slot_cpus(slot), BIT(slot.index));
+	if (slot.cpu == PCTR_ALL_CPUS)
+		err = sum(slot.index, value, why);
+	else
+		err = pctr_counter_value(
+			&pctr_cpu(slot.cpu)->counter[slot.index], value, why);
 	mutex_unlock(&pctr_lock);
 	return err;
 }
@@ -275,40 +276,38 @@ int pctr_slot_set_value(struct pctr_slot slot, u64 value, struct pctr_why *why)
 	return err;
 }
 
-static struct pctr_state state_for_user(const struct pctr_counter *counter)
+static void describe(const struct pctr_counter *counter, u8 bits,
+		     struct pctr_state *state)
 {
-	bool inexact = READ_ONCE(counter->inexact);
-
-	return (struct pctr_state){
-		.cpu = counter->cpu,
-		.counter = counter->slot,
-		.state = PCTR_STATE_ON |
-			 (counter->now.paused ? PCTR_STATE_PAUSED : 0) |
-			 (pctr_cpu(counter->cpu)->online ? 0 :
-							   PCTR_STATE_OFFLINE) |
-			 (inexact ? PCTR_STATE_INEXACT : 0),
-		.owner = counter->owner,
-		.event = counter->now.event,
-		.value = inexact ? 0 : counter->total + counter->offset,
-	};
+	state->cpu = counter->cpu;
+	state->counter = counter->slot;
+	state->state = bits | counter->now.paused * PCTR_STATE_PAUSED;
+	state->owner = counter->owner;
+	state->event = counter->now.event;
+	state->value = counter->total + counter->offset;
+	if (unlikely(READ_ONCE(counter->inexact))) {
+		state->state |= PCTR_STATE_INEXACT;
+		state->value = 0;
+	}
 }
 
 /* *@count is the room in @states, and then how many counters are on. */
 int pctr_slots_snapshot(struct pctr_state *states, u32 *count)
 {
-	unsigned int cpu, slot, room = *count;
+	unsigned int id, slot, room = *count, found = 0;
 
-	*count = 0;
 	mutex_lock(&pctr_lock);
 	pctr_refresh(&pctr_known_cpus, PCTR_ALL_SLOTS);
-	for_each_cpu(cpu, &pctr_known_cpus) {
-		const struct pctr_cpu *owner = pctr_cpu(cpu);
+	for_each_cpu(id, &pctr_known_cpus) {
+		const struct pctr_cpu *cpu = pctr_cpu(id);
+		u8 bits = PCTR_STATE_ON |
+			  (cpu->online ? 0 : PCTR_STATE_OFFLINE);
 
-		for_each_slot(slot, owner->pmu.counters)
-			if (owner->counter[slot].now.on && (*count)++ < room)
-				*states++ =
-					state_for_user(&owner->counter[slot]);
+		for_each_slot(slot, cpu->slots_on)
+			if (found++ < room)
+				describe(&cpu->counter[slot], bits, states++);
 	}
 	mutex_unlock(&pctr_lock);
-	return *count > room ? -ENOSPC : 0;
+	*count = found;
+	return found > room ? -ENOSPC : 0;
 }

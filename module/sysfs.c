@@ -89,7 +89,7 @@ static ssize_t field_store(struct kobject *kobj, struct kobj_attribute *attr,
 static ssize_t value_show(struct kobject *kobj, struct kobj_attribute *attr,
 			  char *page)
 {
-	struct pctr_why why;
+	struct pctr_why why __uninitialized;
 	u64 value;
 	int err = pctr_slot_get_value(slot_of(kobj), &value, &why);
 

@@ -34,6 +34,7 @@
 #ifndef HAVE_WRMSRQ
 #define rdmsrq rdmsrl
 #define wrmsrq wrmsrl
+#define native_rdmsrq __rdmsr
 #define native_wrmsrq native_wrmsrl
 #define rdmsrq_safe rdmsrl_safe
 #define wrmsrq_safe wrmsrl_safe

@@ -20,12 +20,10 @@ static void start_all(struct direct_cpu *direct)
 
 	direct->spare =
 		direct->claimed ? direct->claim.usable | PCTR_SHARED_PARTS : 0;
-	for_each_slot(slot, cpu->pmu.counters) {
+	for_each_slot(slot, cpu->slots_on) {
 		struct pctr_counter *counter = &cpu->counter[slot];
 		u64 parts = pctr_parts_of(&counter->needs, slot);
 
-		if (!counter->now.on)
-			continue;
 		if (!counter->now.paused && (parts & ~direct->spare))
 			counter->inexact =
 				"the counter could not be programmed when the CPU came back";

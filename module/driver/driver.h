@@ -8,7 +8,7 @@ struct pctr_set;
 
 /*
  * A way of making counters count. Everything but the last three is called under
- * pctr_lock, and @cpus are always live.
+ * pctr_lock. @cpus are live, except for read().
  */
 struct pctr_driver {
 	const char *name;

@@ -85,8 +85,8 @@ static int no_events(struct pctr_why *why)
 	return pctr_refuse(why, -EOPNOTSUPP, "the set has no events");
 }
 
-static int grant_set_run(struct pctr_set *set, bool running,
-			 struct pctr_why *why)
+static long grant_set_run(struct pctr_set *set, bool running,
+			  struct pctr_why *why)
 {
 	return no_events(why);
 }

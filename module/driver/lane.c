@@ -128,7 +128,7 @@ void pctr_lanes_leave(struct direct_cpu *direct)
 		if (lane->counting && unlikely(lane->counters))
 			pctr_direct_stop(direct, lane->parts);
 		else if (lane->counting)
-			pctr_lane_fold(lane, lane->owner->count, NULL);
+			pctr_lane_fold(lane, lane->owner->count);
 		lane->page->sequence |= 1;
 		lane->placed = false;
 		lane->counting = false;
@@ -144,6 +144,7 @@ void pctr_lanes_read(struct direct_cpu *direct)
 {
 	for (struct pctr_lane *lane = direct->lanes; lane; lane = lane->next) {
 		struct task_set *owner = lane->owner;
+		unsigned long allowed;
 
 		if (!lane->counting)
 			continue;
@@ -151,9 +152,11 @@ void pctr_lanes_read(struct direct_cpu *direct)
 			pctr_direct_read(direct, lane->parts);
 			continue;
 		}
-		pctr_lane_fold(lane, owner->count, NULL);
+		pctr_lane_fold(lane, owner->count);
+		allowed = pctr_hw_allowed(&direct->claim);
 		for (unsigned int i = 0; i < owner->count; i++)
-			if (!pctr_hw_intact(&direct->claim, &lane->regs[i]))
+			if (!pctr_hw_intact(&direct->claim, &lane->regs[i],
+					    allowed))
 				owner->inexact = PCTR_TAMPERED;
 		pctr_lane_publish(lane, !owner->inexact);
 	}

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The direct driver's NMI handler, and how long it stays registered. */
+#include <linux/log2.h>
 #include <linux/workqueue.h>
 #include <asm/nmi.h>
 
@@ -50,47 +51,61 @@ static noinline void throttle(struct direct_cpu *direct,
 	}
 }
 
+/* Reloads @counter and logs its sample, if it has overflowed. */
+static __always_inline bool service(struct direct_cpu *direct,
+				    struct pctr_counter *counter,
+				    struct pt_regs *regs)
+{
+	u64 mask = direct->claim.pmu->mask, load;
+	u64 past = pctr_hw_read(counter->direct.reg.rdpmc) & mask;
+
+	/* It was loaded with its top bit set. */
+	if (unlikely(past > mask >> 1))
+		return false;
+	load = pctr_direct_load(counter, counter->period - past) & mask;
+	pctr_hw_write(&counter->direct.reg, load);
+	counter->count += (past - counter->direct.last) & mask;
+	counter->direct.last = load;
+
+	if (unlikely(!pctr_overflow(counter, regs)))
+		throttle(direct, counter);
+	return true;
+}
+
+static noinline int service_all(struct direct_cpu *direct, unsigned long armed,
+				struct pt_regs *regs)
+{
+	unsigned int slot, handled = 0;
+
+	if (armed)
+		pctr_hw_ack(&direct->claim, armed);
+	for_each_slot(slot, armed)
+		handled += service(direct, direct->running[slot], regs);
+	if (!handled)
+		return claim_stray(direct);
+	if (handled > 1)
+		pctr_nmi_owe(direct, handled - 1);
+	return handled;
+}
+
 /*
  * The counters keep running throughout, which saves two writes of global
  * control. So the interrupt is acknowledged first: an overflow before that is
- * seen below, and one after it raises a new NMI.
+ * seen by service(), and one after it raises a new NMI.
  */
 static notrace int handle_nmi(unsigned int type, struct pt_regs *regs)
 {
 	struct direct_cpu *direct = this_cpu_ptr(&pctr_direct_cpus);
 	unsigned long armed = READ_ONCE(direct->armed);
-	unsigned int slot, handled = 0;
-	u64 mask;
+	struct pctr_counter *counter;
 
-	if (unlikely(!armed))
-		return claim_stray(direct);
-
+	/* One sampling counter is the rule, and the loop costs it a tenth. */
+	if (unlikely(!is_power_of_2(armed)))
+		return service_all(direct, armed, regs);
+	counter = direct->running[__ffs(armed)];
 	pctr_hw_ack(&direct->claim, armed);
-	mask = direct->claim.pmu->mask;
-	for_each_slot(slot, armed) {
-		struct pctr_counter *counter = direct->running[slot];
-		u64 period = counter->period, load;
-		u64 past = pctr_hw_read(counter->direct.reg.rdpmc) & mask;
-
-		/* It was loaded with its top bit set. */
-		if (past > mask >> 1)
-			continue;
-		load = pctr_direct_load(counter, period - past) & mask;
-		pctr_hw_write(&counter->direct.reg, load);
-		counter->count += (past - counter->direct.last) & mask;
-		counter->direct.last = load;
-
-		if (unlikely(!pctr_overflow(counter, regs)))
-			throttle(direct, counter);
-		handled++;
-	}
-
-	if (likely(handled == 1))
-		return NMI_HANDLED;
-	if (!handled)
-		return claim_stray(direct);
-	pctr_nmi_owe(direct, handled - 1);
-	return handled;
+	return service(direct, counter, regs) ? NMI_HANDLED :
+						claim_stray(direct);
 }
 
 static void unregister_when_quiet(struct work_struct *work);

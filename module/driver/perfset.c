@@ -184,8 +184,8 @@ static int check_exact(const struct perf_set *owner, struct pctr_why *why)
 	return inexact ? pctr_refuse(why, -EIO, "%s", inexact) : 0;
 }
 
-static int perf_set_run(struct pctr_set *set, bool running,
-			struct pctr_why *why)
+static long perf_set_run(struct pctr_set *set, bool running,
+			 struct pctr_why *why)
 {
 	struct perf_set *owner = set->state;
 

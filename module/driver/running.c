@@ -13,22 +13,21 @@
 #define MAX_SKID BIT(24)
 
 /* Adds to the count of a counter that the NMI handler does not own. */
-static void fold(struct direct_cpu *direct, struct pctr_counter *counter)
+static __always_inline void fold(struct pctr_counter *counter, u64 mask)
 {
-	u64 mask = direct->claim.pmu->mask;
 	u64 now = pctr_hw_read(counter->direct.reg.rdpmc) & mask;
 	u64 events = (now - counter->direct.last) & mask;
 
-	if (events > mask >> 1)
+	if (unlikely(events > mask >> 1))
 		counter->inexact = PCTR_TAMPERED;
 	counter->count += events;
 	counter->direct.last = now;
 	WRITE_ONCE(counter->total, counter->count);
 }
 
-static void read_armed(struct direct_cpu *direct, struct pctr_counter *counter)
+static void read_armed(struct pctr_counter *counter, u64 mask)
 {
-	u64 mask = direct->claim.pmu->mask, count, last, now;
+	u64 count, last, now;
 
 	/* An NMI that reloads the counter always raises its count. */
 	do {
@@ -45,17 +44,25 @@ static void read_armed(struct direct_cpu *direct, struct pctr_counter *counter)
 /* Updates each total, and checks that the counter is still ours. */
 void pctr_direct_read(struct direct_cpu *direct, unsigned long slots)
 {
+	unsigned long allowed;
 	unsigned int slot;
+	u64 mask;
 
-	for_each_slot(slot, slots & direct->running_slots) {
+	slots &= direct->running_slots;
+	if (!slots)
+		return;
+	allowed = pctr_hw_allowed(&direct->claim);
+	mask = direct->claim.pmu->mask;
+	for_each_slot(slot, slots) {
 		struct pctr_counter *counter = direct->running[slot];
 
-		if (!pctr_hw_intact(&direct->claim, &counter->direct.reg))
+		if (unlikely(!pctr_hw_intact(&direct->claim,
+					     &counter->direct.reg, allowed)))
 			counter->inexact = PCTR_TAMPERED;
-		if (test_bit(slot, &direct->armed))
-			read_armed(direct, counter);
+		if (unlikely(READ_ONCE(direct->armed) & BIT(slot)))
+			read_armed(counter, mask);
 		else
-			fold(direct, counter);
+			fold(counter, mask);
 	}
 }
 
@@ -126,14 +133,15 @@ static void stop(struct direct_cpu *direct, struct pctr_counter *counter)
 	u64 mask = direct->claim.pmu->mask;
 	bool was_armed;
 
-	if (!pctr_hw_intact(&direct->claim, &counter->direct.reg))
+	if (!pctr_hw_intact(&direct->claim, &counter->direct.reg,
+			    pctr_hw_allowed(&direct->claim)))
 		counter->inexact = PCTR_TAMPERED;
 	pctr_hw_disable(&direct->claim, &counter->direct.reg);
 
 	/* Until it is known whether an NMI is owed, the handler claims any. */
 	WRITE_ONCE(direct->disarming, true);
 	was_armed = test_and_clear_bit(counter->slot, &direct->armed);
-	fold(direct, counter);
+	fold(counter, mask);
 	counter->left = 0;
 	if (was_armed && counter->direct.last > mask >> 1) {
 		/* Waiting a whole period instead would drop a sample. */

@@ -30,8 +30,8 @@ static int check_exact(const struct task_set *owner, struct pctr_why *why)
 	return unlikely(inexact) ? pctr_refuse(why, -EIO, "%s", inexact) : 0;
 }
 
-static noinline int run_anywhere(struct task_set *owner, bool running,
-				 struct pctr_why *why)
+static noinline long run_anywhere(struct task_set *owner, bool running,
+				  struct pctr_why *why)
 {
 	/* Pairs with pctr_lane_enter(): one side sees the other's store. */
 	smp_store_mb(owner->running, running);
@@ -39,13 +39,13 @@ static noinline int run_anywhere(struct task_set *owner, bool running,
 	return running ? check_exact(owner, why) : 0;
 }
 
-static int task_set_run(struct pctr_set *set, bool running,
-			struct pctr_why *why)
+static long task_set_run(struct pctr_set *set, bool running,
+			 struct pctr_why *why)
 {
 	struct task_set *owner = set->state;
 	struct pctr_lane *lane = owner->only_lane;
 
-	if (!lane || set->task != current)
+	if (set->page_reader != current)
 		return run_anywhere(owner, running, why);
 
 	local_irq_disable();
@@ -53,10 +53,10 @@ static int task_set_run(struct pctr_set *set, bool running,
 		local_irq_enable();
 		return run_anywhere(owner, running, why);
 	}
-	if (running && !lane->counting)
+	if (lane->counting)
+		pctr_lane_fold(lane, owner->count);
+	else if (running)
 		pctr_lane_resume(lane, owner->count);
-	else if (lane->counting)
-		pctr_lane_fold(lane, owner->count, NULL);
 	lane->counting = running;
 	WRITE_ONCE(owner->running, running);
 	pctr_lane_publish(lane, running);
@@ -80,9 +80,11 @@ static u64 load_total(const u64 *total)
 	return value;
 }
 
-static noinline int read_anywhere(struct task_set *owner, u64 *values,
-				  struct pctr_why *why)
+/* A thread that counts just itself mostly gets by with pctr_set_read_page(). */
+static int task_set_read(struct pctr_set *set, unsigned int every_cpu,
+			 u64 *values, struct pctr_why *why)
 {
+	struct task_set *owner = set->state;
 	struct pctr_lane *lane;
 	unsigned int cpu;
 
@@ -98,26 +100,6 @@ static noinline int read_anywhere(struct task_set *owner, u64 *values,
 				WRITE_ONCE(owner->inexact, PCTR_TAMPERED);
 		}
 	}
-	return check_exact(owner, why);
-}
-
-static int task_set_read(struct pctr_set *set, unsigned int cpu, u64 *values,
-			 struct pctr_why *why)
-{
-	struct task_set *owner = set->state;
-	struct pctr_lane *lane = owner->only_lane;
-
-	if (!lane || set->task != current)
-		return read_anywhere(owner, values, why);
-
-	local_irq_disable();
-	if (unlikely(!lane->counting)) {
-		local_irq_enable();
-		return read_anywhere(owner, values, why);
-	}
-	pctr_lane_fold(lane, owner->count, values);
-	pctr_lane_publish(lane, !owner->inexact);
-	local_irq_enable();
 	return check_exact(owner, why);
 }
 
@@ -181,11 +163,9 @@ static int task_set_program(struct pctr_set *set, unsigned int index,
 
 static int task_set_map_page(struct pctr_set *set, struct vm_area_struct *vma)
 {
-	struct task_set *owner = set->state;
-
-	if (!owner->only_lane || set->task != current)
+	if (set->page_reader != current)
 		return -ENODEV;
-	return pctr_grant_rdpmc(vma, owner->only_lane->page);
+	return pctr_grant_rdpmc(vma, set->page);
 }
 
 static void free_lane(struct task_set *owner, struct pctr_lane *lane)
@@ -284,6 +264,10 @@ int pctr_direct_set_open(struct pctr_set *set, struct pctr_why *why)
 
 	if (!add_lanes(owner))
 		return pctr_no_memory(why);
+	if (owner->only_lane) {
+		set->page = owner->only_lane->page;
+		set->page_reader = set->task;
+	}
 	err = pctr_set_each_task(set, pctr_follow_task, why);
 	/* A task that is running now has to enter its lane. */
 	if (!err)

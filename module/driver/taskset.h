@@ -59,28 +59,26 @@ static __always_inline void pctr_lane_resume(struct pctr_lane *lane,
 	struct pctr_page_counter *counter = lane->page->counter;
 
 	do {
-		counter->last = pctr_hw_read(counter->index);
+		counter->last = pctr_hw_rdpmc(counter->index);
 		counter++;
 	} while (--count);
 	lane->counting = true;
 }
 
-/* Adds up what a light lane has counted. Copies the totals to any @values. */
+/* Adds up what a light lane has counted. */
 static __always_inline void pctr_lane_fold(struct pctr_lane *lane,
-					   unsigned int count, u64 *values)
+					   unsigned int count)
 {
 	struct pctr_page_counter *counter = lane->page->counter;
 	u64 mask = lane->page->mask, all = 0;
 
 	do {
-		u64 now = pctr_hw_read(counter->index);
+		u64 now = pctr_hw_rdpmc(counter->index);
 		u64 events = (now - counter->last) & mask;
 
 		counter->last = now;
 		counter->count += events;
 		all |= events;
-		if (values)
-			*values++ = counter->count;
 		counter++;
 	} while (--count);
 	if (unlikely(all > mask >> 1))

@@ -93,6 +93,7 @@ static const struct pctr_family amd_family = {
 	.refine = amd_refine,
 	.hosts_guests = amd_hosts_guests,
 	SELECTOR_FAMILY,
+	.bind = pctr_selector_bind,
 	.write = pctr_selector_write,
 	.read = pctr_selector_read,
 };

@@ -75,10 +75,9 @@ int pctr_selector_read(const struct pctr_claim *claim,
 		       const struct pctr_reg *reg, u64 *select);
 int pctr_selector_keep_foreign(struct pctr_claim *claim);
 
-#define SELECTOR_FAMILY                                                      \
-	.test_event = { .code = 0xc0, .flags = PCTR_OS },                    \
-	.test_slots = PCTR_GENERAL_MASK, .raw_config = pctr_selector_config, \
-	.bind = pctr_selector_bind
+#define SELECTOR_FAMILY                                   \
+	.test_event = { .code = 0xc0, .flags = PCTR_OS }, \
+	.test_slots = PCTR_GENERAL_MASK, .raw_config = pctr_selector_config
 
 /* Every CPU of a machine is of one family. */
 extern const struct pctr_family *pctr_family;

@@ -91,6 +91,9 @@ struct pctr_reg {
 	u32 rdpmc;
 	/* Written after the counter: its pair, or on NetBurst itself again. */
 	u32 second_msr;
+	/* If not 0, this register alone shows whether @select is in force. */
+	u32 check_msr;
+	u64 check_mask, check_value;
 	bool cascaded; /* NetBurst: its partner has overflowed */
 	u8 written; /* NetBurst: which other registers it has set */
 	u8 slot;
@@ -136,7 +139,8 @@ void pctr_hw_bind(const struct pctr_pmu *pmu, unsigned int slot,
 void pctr_hw_enable(struct pctr_claim *claim, struct pctr_reg *reg);
 void pctr_hw_disable(struct pctr_claim *claim, struct pctr_reg *reg);
 void pctr_hw_silence(struct pctr_claim *claim, struct pctr_reg *reg);
-bool pctr_hw_intact(const struct pctr_claim *claim, const struct pctr_reg *reg);
+bool pctr_hw_reads_back(const struct pctr_claim *claim,
+			const struct pctr_reg *reg);
 u64 pctr_hw_origin(const struct pctr_pmu *pmu);
 void pctr_hw_scrub(struct pctr_claim *claim);
 void pctr_hw_clear_overflows(struct pctr_claim *claim, unsigned long slots);
@@ -157,16 +161,23 @@ static inline u64 pctr_parts_of(const struct pctr_needs *needs,
 /* Marks an index that is really an MSR, for Pentiums without rdpmc. */
 #define PCTR_READ_BY_MSR BIT(29)
 
-/* Bits above the PMU's width are undefined. */
-/* The hot paths skip paravirt calls, which only Xen PV needs; see pctr_hw_rival(). */
+/*
+ * The hot paths skip paravirt calls, which only Xen PV needs; see
+ * pctr_hw_rival(). Bits above the PMU's width are undefined.
+ */
+static __always_inline u64 pctr_hw_rdpmc(u32 index)
+{
+	unsigned long low, high;
+
+	asm volatile("rdpmc" : "=a"(low), "=d"(high) : "c"(index));
+	return low | (u64)high << 32;
+}
+
 static __always_inline u64 pctr_hw_read(u32 index)
 {
-	u64 value;
-
-	if (!IS_ENABLED(CONFIG_X86_32) || !(index & PCTR_READ_BY_MSR))
-		return native_read_pmc(index);
-	rdmsrq(index & ~PCTR_READ_BY_MSR, value);
-	return value;
+	if (IS_ENABLED(CONFIG_X86_32) && (index & PCTR_READ_BY_MSR))
+		return native_rdmsrq(index & ~PCTR_READ_BY_MSR);
+	return pctr_hw_rdpmc(index);
 }
 
 static __always_inline void pctr_hw_write(const struct pctr_reg *reg, u64 value)
@@ -177,14 +188,43 @@ static __always_inline void pctr_hw_write(const struct pctr_reg *reg, u64 value)
 	 * overflows only when its upper 16 bits do.
 	 */
 	if (unlikely(reg->second_msr))
-		wrmsrq(reg->second_msr,
-		       reg->second_msr == reg->counter_msr ? value : 0xffff);
+		native_wrmsrq(reg->second_msr,
+			      reg->second_msr == reg->counter_msr ? value :
+								    0xffff);
 }
 
 /* Fixed counters start at bit 32 of the global registers. */
 static __always_inline u64 pctr_hw_global_bits(unsigned long slots)
 {
 	return (slots & PCTR_GENERAL_MASK) | (u64)(slots >> PCTR_FIXED) << 32;
+}
+
+/* The counters that global control lets count. */
+static __always_inline unsigned long
+pctr_hw_allowed(const struct pctr_claim *claim)
+{
+	u64 bits;
+
+	if (!claim->pmu->control_msr)
+		return PCTR_ALL_SLOTS;
+	bits = native_rdmsrq(claim->pmu->control_msr);
+	return (bits & PCTR_GENERAL_MASK) | bits >> 32 << PCTR_FIXED;
+}
+
+/*
+ * Whether the registers still say what pctr_hw_enable() wrote. @allowed is
+ * from pctr_hw_allowed().
+ */
+static __always_inline bool pctr_hw_intact(const struct pctr_claim *claim,
+					   const struct pctr_reg *reg,
+					   unsigned long allowed)
+{
+	if (unlikely(!(allowed & BIT(reg->slot))))
+		return false;
+	if (unlikely(!reg->check_msr))
+		return pctr_hw_reads_back(claim, reg);
+	return (native_rdmsrq(reg->check_msr) & reg->check_mask) ==
+	       reg->check_value;
 }
 
 /*

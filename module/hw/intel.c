@@ -199,6 +199,7 @@ static const struct pctr_family intel_family = {
 	.refine = intel_refine,
 	.hosts_guests = pctr_intel_hosts_guests,
 	SELECTOR_FAMILY,
+	.bind = pctr_selector_bind,
 	.write = pctr_selector_write,
 	.read = pctr_selector_read,
 };

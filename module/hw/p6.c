@@ -19,6 +19,14 @@ static const struct pctr_rule p6_rules[] = { ON(0x10, 0x1),
 
 static const struct pctr_model p6 = { p6_rules };
 
+static void p6_bind(const struct pctr_pmu *pmu, const struct pctr_event *event,
+		    struct pctr_reg *reg)
+{
+	pctr_selector_bind(pmu, event, reg);
+	/* The second counter depends on both selectors. */
+	reg->check_msr = 0;
+}
+
 /* The test of the PMU has set the enable bit before anything else runs. */
 static void p6_write(struct pctr_claim *claim, struct pctr_reg *reg)
 {
@@ -52,10 +60,8 @@ static void p6_finish(struct pctr_claim *claim)
 }
 
 const struct pctr_family pctr_p6_family = {
-	SELECTOR_FAMILY,
-	.write = p6_write,
-	.read = p6_read,
-	.finish = p6_finish,
+	SELECTOR_FAMILY, .bind = p6_bind,     .write = p6_write,
+	.read = p6_read, .finish = p6_finish,
 };
 
 void pctr_p6_discover(struct pctr_pmu *pmu)

@@ -107,17 +107,13 @@ void pctr_hw_clear_overflows(struct pctr_claim *claim, unsigned long slots)
 		claim->pmu->family->clear_overflows(claim, slots);
 }
 
-/* Whether the registers still say what pctr_hw_enable() wrote. */
-bool pctr_hw_intact(const struct pctr_claim *claim, const struct pctr_reg *reg)
+/* For pctr_hw_intact(), on families whose counters span registers. */
+bool pctr_hw_reads_back(const struct pctr_claim *claim,
+			const struct pctr_reg *reg)
 {
 	const struct pctr_pmu *pmu = claim->pmu;
 	u64 value;
 
-	if (pmu->control_msr) {
-		rdmsrq(pmu->control_msr, value);
-		if (!(value & pctr_hw_global_bits(BIT(reg->slot))))
-			return false;
-	}
 	/* The interrupt bit is left out, since an NMI may clear it. */
 	return !pmu->family->read(claim, reg, &value) &&
 	       !((value ^ READ_ONCE(reg->select)) & ~pmu->interrupt_bit);

@@ -39,6 +39,13 @@ u64 pctr_selector_config(const struct pctr_event *event)
 	       (event->flags & PCTR_INV ? ARCH_PERFMON_EVENTSEL_INV : 0);
 }
 
+static u8 fixed_bits(u64 select)
+{
+	return (select & SELECT_OS ? FIXED_OS : 0) |
+	       (select & SELECT_USR ? FIXED_USR : 0) |
+	       (select & SELECT_INT ? FIXED_INT : 0);
+}
+
 void pctr_selector_bind(const struct pctr_pmu *pmu,
 			const struct pctr_event *event, struct pctr_reg *reg)
 {
@@ -52,13 +59,20 @@ void pctr_selector_bind(const struct pctr_pmu *pmu,
 		      (event->period ? SELECT_INT : 0);
 	reg->counter_msr = counter_msr(pmu, slot);
 	reg->rdpmc = fixed ? RDPMC_FIXED | (slot - PCTR_FIXED) : slot;
-}
 
-static u8 fixed_bits(u64 select)
-{
-	return (select & SELECT_OS ? FIXED_OS : 0) |
-	       (select & SELECT_USR ? FIXED_USR : 0) |
-	       (select & SELECT_INT ? FIXED_INT : 0);
+	/* The interrupt bit is left out, since an NMI may clear it. */
+	if (fixed) {
+		unsigned int shift = (slot - PCTR_FIXED) * FIXED_BITS;
+
+		reg->check_msr = MSR_CORE_PERF_FIXED_CTR_CTRL;
+		reg->check_mask = (u64)(FIXED_OS | FIXED_USR) << shift;
+		reg->check_value = (u64)fixed_bits(reg->select) << shift;
+	} else {
+		reg->check_msr = select_msr(pmu, slot);
+		reg->check_mask = ~SELECT_INT;
+		reg->check_value = reg->select;
+	}
+	reg->check_value &= reg->check_mask;
 }
 
 static u64 fixed_control(const struct pctr_claim *claim)
