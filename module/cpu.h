@@ -12,6 +12,7 @@ struct pctr_cpu {
 	struct pctr_pmu pmu;
 	unsigned int id;
 	bool online;
+	u32 perf_type; /* on a hybrid CPU, once pctr_perf_type() has found it */
 	/* The samples of this CPU's sysfs counters. */
 	struct pctr_ring __rcu *ring;
 	bool ring_is_new; /* allocated by the commit under way */

@@ -148,7 +148,7 @@ u64 pctr_set_free_parts(const struct pctr_set *set)
 		const struct pctr_cpu *cpu = pctr_cpu(id);
 
 		free &= cpu->pmu.counters | PCTR_SHARED_PARTS;
-		if (pctr_driver->usable &&
+		if (pctr_driver && pctr_driver->usable &&
 		    cpumask_test_cpu(id, &pctr_live_cpus))
 			free &= pctr_driver->usable(id) | PCTR_SHARED_PARTS;
 		for_each_slot(slot, cpu->pmu.counters) {
@@ -172,6 +172,19 @@ int pctr_set_place(const struct pctr_needs *needs, unsigned int count, u64 free,
 		"these events do not fit on the %u general and %u fixed counters that are free",
 		hweight32(free & PCTR_GENERAL_MASK),
 		hweight32(free & PCTR_ALL_SLOTS & ~PCTR_GENERAL_MASK));
+}
+
+/* The operations of a set that only checks events, or only grants rdpmc. */
+long pctr_set_cannot_run(struct pctr_set *set, bool running,
+			 struct pctr_why *why)
+{
+	return pctr_refuse(why, -EOPNOTSUPP, "this set counts nothing");
+}
+
+int pctr_set_cannot_read(struct pctr_set *set, unsigned int cpu, u64 *values,
+			 struct pctr_why *why)
+{
+	return pctr_set_cannot_run(set, false, why);
 }
 
 /* Makes @counter log to the set's ring as its event @index. */
@@ -326,17 +339,23 @@ static int get_driver(struct pctr_set *set, struct pctr_why *why)
 		err = find_needs(set, &set->events[i], &set->needs[i], why);
 		prefer_shared |= !!set->needs[i].shared_only;
 	}
-	err = err ?: pctr_driver_get(1, prefer_shared, why);
+	if (err)
+		return err;
+	if (set->flags & PCTR_OPEN_VIA_PERF)
+		err = pctr_driver_get_unless_shared(prefer_shared, why);
+	else
+		err = pctr_driver_get(1, prefer_shared, why);
 	if (err)
 		return err;
 
-	set->holds_driver = true;
-	set->driver = pctr_driver->id;
+	set->holds_driver = pctr_driver;
+	set->driver = pctr_driver ? pctr_driver->id : PCTR_DRIVER_SHARED;
 	for (unsigned int i = 0; i < set->count && !err; i++)
 		err = pctr_check_driver(set->driver, &set->needs[i], why);
-	return err   ?:
-		       pctr_set_place(set->needs, set->count,
-				      pctr_set_free_parts(set), slots, why);
+	if (err)
+		return err;
+	return pctr_set_place(set->needs, set->count, pctr_set_free_parts(set),
+			      slots, why);
 }
 
 static int start_up(struct pctr_set *set, u32 ring_kb, struct pctr_why *why)
@@ -353,6 +372,11 @@ static int start_up(struct pctr_set *set, u32 ring_kb, struct pctr_why *why)
 		err = pctr_refuse(
 			why, -EINVAL,
 			"cpu-clock cannot share a set with hardware events");
+	if (!err && (set->flags & PCTR_OPEN_VIA_PERF) &&
+	    (clocks || set->samples))
+		err = pctr_refuse(
+			why, -EINVAL,
+			"PCTR_OPEN_VIA_PERF is for hardware events that do not sample");
 	if (!err && set->samples)
 		err = create_rings(set, ring_kb, why);
 	if (err)
@@ -369,8 +393,13 @@ static int start_up(struct pctr_set *set, u32 ring_kb, struct pctr_why *why)
 	if (!err && !set->task)
 		err = pctr_cpu_set_open(set, why);
 	mutex_unlock(&pctr_lock);
+	if (err || !set->task)
+		return err;
+	if (set->driver == PCTR_DRIVER_SHARED &&
+	    (set->flags & PCTR_OPEN_VIA_PERF))
+		return pctr_perf_set_vouch(set, why);
 	/* Following tasks patches the kernel, which takes the hotplug lock. */
-	return err || !set->task ? err : pctr_driver->follow(set, why);
+	return pctr_driver->follow(set, why);
 }
 
 /* For @task, or if that is NULL for @cpus. */
@@ -379,6 +408,7 @@ struct pctr_set *pctr_set_open(const struct pctr_open *request,
 			       const struct cpumask *cpus, struct pctr_why *why)
 {
 	bool only_rdpmc = request->flags == PCTR_OPEN_RDPMC && task == current;
+	bool via_perf = request->flags == PCTR_OPEN_VIA_PERF && task == current;
 	struct pctr_set *set;
 	int err;
 
@@ -386,7 +416,8 @@ struct pctr_set *pctr_set_open(const struct pctr_open *request,
 		return ERR_PTR(pctr_refuse(why, -EINVAL,
 					   "a set has from 1 to %u events",
 					   PCTR_MAX_EVENTS));
-	if (!only_rdpmc && (request->flags & ~(task ? OPEN_FLAGS : 0)))
+	if (!only_rdpmc && !via_perf &&
+	    (request->flags & ~(task ? OPEN_FLAGS : 0)))
 		return ERR_PTR(
 			pctr_refuse(why, -EINVAL, "unknown flags for a set"));
 	set = kzalloc(sizeof(*set), GFP_KERNEL_ACCOUNT);
@@ -415,7 +446,7 @@ struct pctr_set *pctr_set_open(const struct pctr_open *request,
 /* Also takes apart a set that was only partly opened. */
 void pctr_set_close(struct pctr_set *set)
 {
-	if (set->ops)
+	if (set->ops && set->ops->close)
 		set->ops->close(set);
 	if (set->holds_driver) {
 		mutex_lock(&pctr_lock);
@@ -445,8 +476,8 @@ int pctr_set_program(struct pctr_set *set, unsigned int index,
 		return pctr_refuse(
 			why, -EOPNOTSUPP,
 			"only a thread that counts just itself can change its events");
-	if (set->samples || event->period || !set->holds_driver ||
-	    (event->flags & PCTR_CPU_CLOCK))
+	if (set->samples || event->period ||
+	    ((event->flags | set->events[index].flags) & PCTR_CPU_CLOCK))
 		return pctr_refuse(
 			why, -EOPNOTSUPP,
 			"only hardware events that do not sample can be changed");

@@ -23,7 +23,7 @@ struct pctr_set_ops {
 		       const struct pctr_needs *needs, struct pctr_why *why);
 	/* Optional. Maps the set's struct pctr_page. */
 	int (*map_page)(struct pctr_set *set, struct vm_area_struct *vma);
-	/* Afterwards nothing logs to the set's rings. */
+	/* Optional. Afterwards nothing logs to the set's rings. */
 	void (*close)(struct pctr_set *set);
 };
 
@@ -44,6 +44,7 @@ struct pctr_set {
 	struct pctr_event events[PCTR_MAX_EVENTS];
 	struct pctr_needs needs[PCTR_MAX_EVENTS];
 	u32 perf_types[PCTR_CORE_TYPES + 1];
+	unsigned int types; /* how many of those there are */
 
 	struct pid_namespace *pid_ns;
 	struct pctr_ring __rcu **rings; /* by CPU; some may be NULL */
@@ -120,6 +121,10 @@ int pctr_set_program(struct pctr_set *set, unsigned int index,
 		     struct pctr_event *event, struct pctr_why *why);
 
 /* For the kinds of set. */
+long pctr_set_cannot_run(struct pctr_set *set, bool running,
+			 struct pctr_why *why);
+int pctr_set_cannot_read(struct pctr_set *set, unsigned int cpu, u64 *values,
+			 struct pctr_why *why);
 int pctr_cpu_set_open(struct pctr_set *set, struct pctr_why *why);
 void pctr_set_adopt(const struct pctr_set *set, unsigned int index,
 		    struct pctr_counter *counter);

@@ -57,10 +57,11 @@ static int check_summable(const struct pctr_counter *counter,
 int pctr_slot_check(struct pctr_slot slot, const struct pctr_counter *counter,
 		    const struct pctr_settings *settings, struct pctr_why *why)
 {
-	return check_unowned(counter, why) ?:
-					     (slot.cpu == PCTR_ALL_CPUS ?
-						      check_summable :
-						      check_present)(counter, settings, why);
+	if (check_unowned(counter, why))
+		return -EBUSY;
+	if (slot.cpu == PCTR_ALL_CPUS)
+		return check_summable(counter, settings, why);
+	return check_present(counter, settings, why);
 }
 
 static int edit_locked(struct pctr_slot slot, const struct pctr_edit *edit,

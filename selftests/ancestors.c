@@ -63,10 +63,7 @@ TEST(one_counter_outlives_the_other, DIRECT)
 	}
 }
 
-/* Linux's NetBurst driver can only count whole CPUs; pctr refuses the rest. */
-#define PERF_CAN (under_direct() || !is_family("netburst"))
-
-TEST_IF(a_loop_counts_true_through_a_set, BOTH, PERF_CAN)
+TEST(a_loop_counts_true_through_a_set, BOTH)
 {
 	uint64_t counts[2];
 	struct pctr_set *set;
@@ -86,7 +83,7 @@ TEST_IF(a_loop_counts_true_through_a_set, BOTH, PERF_CAN)
 		NEAR(counts[1], LOOP / 4);
 }
 
-TEST_IF(samples_land_in_the_loop, BOTH, !is_family("p5") && PERF_CAN)
+TEST_IF(samples_land_in_the_loop, BOTH, !is_family("p5"))
 {
 	unsigned int hits = 0;
 
@@ -279,8 +276,4 @@ TEST_IF(perf_is_given_nothing_that_it_would_get_wrong, SHARED,
 {
 	REFUSED("cpu0/ctr0/config", "event=38,umask=1,active=both", EOPNOTSUPP,
 		"direct driver");
-	REFUSED("cpu0/ctr0/config", "event=38,umask=1,period=100000",
-		EOPNOTSUPP, "perf miscounts");
-	EQUAL(try_open_on("instructions", PCTR_THIS_THREAD, 0, NULL),
-	      -EOPNOTSUPP);
 }

@@ -13,7 +13,7 @@ p5) name=P5_INSTRS_EX:u drivers=direct ;;
 p6) name=p6-inst-retired,usr ;;
 k7) name=k7-retired-instructions,usr ;;
 k8) name=k8-fr-retired-x86-instructions,usr ;;
-netburst) name=p4-instr-retired,mask=nbogusntag+nbogustag,usr drivers=direct ;;
+netburst) name=p4-instr-retired,mask=nbogusntag+nbogustag,usr ;;
 *) echo "1..0 # SKIP $family is not one of the ancestors" && exit 4 ;;
 esac
 

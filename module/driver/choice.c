@@ -66,6 +66,7 @@ static int acquire(const struct pctr_driver *driver, struct pctr_why *why)
 	return err;
 }
 
+/* Acquires the direct driver, or returns 0 with none if it is to be shared. */
 static int choose(enum pctr_driver_id wanted, bool prefer_shared,
 		  struct pctr_why *why)
 {
@@ -79,30 +80,45 @@ static int choose(enum pctr_driver_id wanted, bool prefer_shared,
 			wanted == choice ? "the driver parameter asks for it" :
 					   "its first user asked for it",
 			sizeof(reason.text));
-		return acquire(wanted == PCTR_DRIVER_DIRECT ?
-				       &pctr_direct_driver :
-				       &pctr_shared_driver,
-			       why);
+		return wanted == PCTR_DRIVER_DIRECT ?
+			       acquire(&pctr_direct_driver, why) :
+			       0;
 	}
 
 	objection = against_direct(prefer_shared);
 	strscpy(reason.text, objection ?: "nobody else was using the PMU",
 		sizeof(reason.text));
-	if (!objection && !acquire(&pctr_direct_driver, &reason))
-		return 0;
-	return acquire(&pctr_shared_driver, why);
+	if (!objection)
+		acquire(&pctr_direct_driver, &reason);
+	return 0;
+}
+
+static int get(enum pctr_driver_id wanted, unsigned int references,
+	       bool prefer_shared, struct pctr_why *why)
+{
+	int err = pctr_driver ? 0 : choose(wanted, prefer_shared, why);
+
+	lockdep_assert_held(&pctr_lock);
+
+	if (!err && !pctr_driver)
+		err = acquire(&pctr_shared_driver, why);
+	if (!err)
+		users += references;
+	return err;
 }
 
 int pctr_driver_get(unsigned int references, bool prefer_shared,
 		    struct pctr_why *why)
 {
-	int err;
+	return get(choice, references, prefer_shared, why);
+}
 
-	lockdep_assert_held(&pctr_lock);
+/* The same for one reference, but it leaves an idle shared driver idle. */
+int pctr_driver_get_unless_shared(bool prefer_shared, struct pctr_why *why)
+{
+	int err = pctr_driver ? 0 : choose(choice, prefer_shared, why);
 
-	err = pctr_driver ? 0 : choose(choice, prefer_shared, why);
-	if (!err)
-		users += references;
+	users += !!pctr_driver;
 	return err;
 }
 
@@ -110,7 +126,6 @@ int pctr_driver_get(unsigned int references, bool prefer_shared,
 int pctr_driver_insist(enum pctr_driver_id wanted, struct pctr_why *why)
 {
 	enum pctr_driver_id other = pctr_driver ? pctr_driver->id : choice;
-	int err;
 
 	if (other != AUTO && other != wanted)
 		return pctr_refuse(why, -EBUSY,
@@ -119,9 +134,7 @@ int pctr_driver_insist(enum pctr_driver_id wanted, struct pctr_why *why)
 				   pctr_driver ? "counters are on under" :
 						 "the driver parameter says",
 				   choices[other]);
-	err = pctr_driver ? 0 : choose(wanted, false, why);
-	users += !err;
-	return err;
+	return get(wanted, 1, false, why);
 }
 
 void pctr_driver_put(unsigned int references)

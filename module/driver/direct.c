@@ -167,8 +167,9 @@ static int direct_check(const struct pctr_cpu *cpu, unsigned long slots,
 		if (!counter->next.on)
 			continue;
 		if ((slots & BIT(slot)) && counter->restart) {
-			err = pctr_hw_needs(&cpu->pmu, &counter->next.event, &needs, why) ?:
-				      check_counter(cpu, slot, &needs, why);
+			err = pctr_hw_needs(&cpu->pmu, &counter->next.event,
+					    &needs, why);
+			err = err ?: check_counter(cpu, slot, &needs, why);
 			if (err)
 				return err;
 		}

@@ -46,6 +46,7 @@ extern const struct pctr_driver *pctr_driver;
 
 int pctr_driver_get(unsigned int references, bool prefer_shared,
 		    struct pctr_why *why);
+int pctr_driver_get_unless_shared(bool prefer_shared, struct pctr_why *why);
 int pctr_driver_insist(enum pctr_driver_id wanted, struct pctr_why *why);
 void pctr_driver_put(unsigned int references);
 void pctr_driver_cpus_up(const struct cpumask *cpus);
@@ -59,6 +60,7 @@ int pctr_grant_set_open(struct pctr_set *set, struct pctr_why *why);
 int pctr_check_driver(enum pctr_driver_id driver,
 		      const struct pctr_needs *needs, struct pctr_why *why);
 int pctr_perf_set_open(struct pctr_set *set, struct pctr_why *why);
+int pctr_perf_set_vouch(struct pctr_set *set, struct pctr_why *why);
 
 #define PCTR_DEAD_PMU \
 	"the PMU is advertised but does not count, as in a VM that was not given one"

@@ -80,23 +80,6 @@ void pctr_grant_not_inherited(struct task_struct *child)
 		atomic_set(&child->mm->context.perf_rdpmc_allowed, 0);
 }
 
-static int no_events(struct pctr_why *why)
-{
-	return pctr_refuse(why, -EOPNOTSUPP, "the set has no events");
-}
-
-static long grant_set_run(struct pctr_set *set, bool running,
-			  struct pctr_why *why)
-{
-	return no_events(why);
-}
-
-static int grant_set_read(struct pctr_set *set, unsigned int cpu, u64 *values,
-			  struct pctr_why *why)
-{
-	return no_events(why);
-}
-
 static int grant_set_map_page(struct pctr_set *set, struct vm_area_struct *vma)
 {
 	return pctr_grant_rdpmc(vma, set->state);
@@ -109,8 +92,8 @@ static void grant_set_close(struct pctr_set *set)
 }
 
 static const struct pctr_set_ops grant_set_ops = {
-	.run = grant_set_run,
-	.read = grant_set_read,
+	.run = pctr_set_cannot_run,
+	.read = pctr_set_cannot_read,
 	.map_page = grant_set_map_page,
 	.close = grant_set_close,
 };

@@ -44,17 +44,21 @@ int pctr_perf_type(unsigned int cpu, struct pctr_why *why)
 		.config = PERF_COUNT_HW_CPU_CYCLES,
 		.disabled = 1,
 	};
+	u32 *type = &pctr_cpu(cpu)->perf_type;
 	struct perf_event *event;
-	int type;
+
+	lockdep_assert_held(&pctr_lock);
 
 	if (!pctr_cpu(cpu)->pmu.core_type)
 		return PERF_TYPE_RAW;
+	if (*type)
+		return *type;
 	event = pctr_perf_create(&attr, cpu, NULL, NULL, NULL, why);
 	if (IS_ERR(event))
 		return PTR_ERR(event);
-	type = event->pmu->type;
+	*type = event->pmu->type;
 	perf_event_release_kernel(event);
-	return type;
+	return *type;
 }
 
 /* A disabled event that only counts. */

@@ -12,12 +12,6 @@
 	"perf throttled it; raise kernel.perf_event_max_sample_rate"
 #define PCTR_MISPLACED \
 	"this kernel's perf may put the event on a counter that cannot count it; use the direct driver"
-/*
- * Since Linux 6.1, p4_pmu_set_period() loads a counter with the period before
- * the one that it accounts for. Only a period that never changes is safe.
- */
-#define PCTR_LOADS_LATE \
-	"perf miscounts on NetBurst when it samples or follows tasks; use the direct driver"
 
 /* Whether perf has stopped @event for its rate. */
 static inline bool pctr_perf_throttled(const struct perf_event *event)

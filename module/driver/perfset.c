@@ -26,7 +26,6 @@ struct perf_set {
 	struct pctr_set *set;
 	struct mutex lock;
 	struct list_head targets;
-	unsigned int types;
 	bool running;
 	const char *inexact;
 	/* The total is offset, plus perf's count while the set is running. */
@@ -70,15 +69,15 @@ static void destroy_events(struct perf_event **events)
 }
 
 /* The first type's event is made last; see read_events(). */
-static int create_events(struct perf_set *owner, struct perf_event_attr *attr,
-			 int cpu, struct task_struct *task,
-			 struct source *source, struct perf_event **events,
-			 struct pctr_why *why)
+static int create_events(const struct pctr_set *set,
+			 struct perf_event_attr *attr, int cpu,
+			 struct task_struct *task, struct source *source,
+			 struct perf_event **events, struct pctr_why *why)
 {
-	for (unsigned int type = owner->types; type--;) {
+	for (unsigned int type = set->types; type--;) {
 		struct perf_event *event;
 
-		attr->type = owner->set->perf_types[type];
+		attr->type = set->perf_types[type];
 		event = pctr_perf_create(attr, cpu, task,
 					 attr->sample_period ? overflow : NULL,
 					 source, why);
@@ -127,7 +126,7 @@ static int add_target(struct perf_set *owner, int cpu, struct task_struct *task,
 	for (unsigned int i = 0; i < set->count && !err; i++) {
 		struct perf_event_attr attr = attr_of(set, &set->events[i]);
 
-		err = create_events(owner, &attr, cpu, task, &owner->sources[i],
+		err = create_events(set, &attr, cpu, task, &owner->sources[i],
 				    target->events[i], why);
 	}
 	return err;
@@ -147,7 +146,7 @@ static u64 read_events(struct perf_set *owner, struct perf_event **events)
 {
 	u64 count = 0, wanted = 0, had = 0, enabled, running;
 
-	for (unsigned int type = 0; type < owner->types && events[type];
+	for (unsigned int type = 0; type < PCTR_CORE_TYPES && events[type];
 	     type++) {
 		count +=
 			perf_event_read_value(events[type], &enabled, &running);
@@ -219,8 +218,6 @@ static int check_placement(const struct pctr_needs *needs, struct pctr_why *why)
 {
 	const struct pctr_pmu *pmu = &pctr_first_cpu()->pmu;
 
-	if (pmu->perf_loads_late)
-		return pctr_refuse(why, -EOPNOTSUPP, PCTR_LOADS_LATE);
 	/* Where an event of a task was put cannot be seen afterwards. */
 	if (pmu->perf_misplaces && needs->counters != pmu->counters)
 		return pctr_refuse(why, -EOPNOTSUPP, PCTR_MISPLACED);
@@ -238,16 +235,15 @@ static int perf_set_program(struct pctr_set *set, unsigned int index,
 	struct perf_set *owner = set->state;
 	struct target *target =
 		list_first_entry(&owner->targets, struct target, list);
-	int err = check_placement(needs, why) ?:
-			  create_events(owner, &attr, -1, current, NULL, events,
-					why);
+	int err = check_placement(needs, why);
 
+	err = err ?: create_events(set, &attr, -1, current, NULL, events, why);
 	if (err)
 		return err;
 	mutex_lock(&owner->lock);
 	destroy_events(target->events[index]);
 	memcpy(target->events[index], events, sizeof(events));
-	for (unsigned int type = owner->types; type--;)
+	for (unsigned int type = set->types; type--;)
 		perf_event_enable(events[type]);
 	owner->offset[index] = 0;
 	set->events[index] = *event;
@@ -283,10 +279,10 @@ static const struct pctr_set_ops perf_set_ops = {
 	.close = perf_set_close,
 };
 
-static int find_types(struct perf_set *owner, struct pctr_why *why)
+static int find_types(struct pctr_set *set, struct pctr_why *why)
 {
-	u32 *types = owner->set->perf_types;
 	unsigned int cpu, seen;
+	u32 *types = set->perf_types;
 	int type = 0;
 
 	mutex_lock(&pctr_lock);
@@ -294,14 +290,50 @@ static int find_types(struct perf_set *owner, struct pctr_why *why)
 		type = pctr_perf_type(cpu, why);
 		if (type < 0)
 			break;
-		for (seen = 0; seen < owner->types && types[seen] != type;
-		     seen++)
+		for (seen = 0; seen < set->types && types[seen] != type; seen++)
 			;
-		if (seen == owner->types && seen < PCTR_CORE_TYPES)
-			types[owner->types++] = type;
+		if (seen == set->types && seen < PCTR_CORE_TYPES)
+			types[set->types++] = type;
 	}
 	mutex_unlock(&pctr_lock);
 	return min(type, 0);
+}
+
+/* Only an event of the module's own shows whether perf agrees about extra=. */
+static int vouch_for_event(struct pctr_set *set, unsigned int index,
+			   const struct pctr_event *event,
+			   const struct pctr_needs *needs, struct pctr_why *why)
+{
+	const struct pctr_pmu *pmu = &pctr_first_cpu()->pmu;
+	struct perf_event *events[PCTR_CORE_TYPES] = {};
+	struct perf_event_attr attr;
+	int err = check_placement(needs, why);
+
+	if (err || !pmu->has_extra ||
+	    (!needs->shared_only && (pmu->model || needs->architectural)))
+		return err;
+	attr = pctr_perf_attr(0, event);
+	err = create_events(set, &attr, -1, current, NULL, events, why);
+	destroy_events(events);
+	return err;
+}
+
+static const struct pctr_set_ops vouching_ops = {
+	.run = pctr_set_cannot_run,
+	.read = pctr_set_cannot_read,
+	.program = vouch_for_event,
+};
+
+/* For PCTR_OPEN_VIA_PERF. */
+int pctr_perf_set_vouch(struct pctr_set *set, struct pctr_why *why)
+{
+	int err = find_types(set, why);
+
+	set->ops = &vouching_ops;
+	for (unsigned int i = 0; i < set->count && !err; i++)
+		err = vouch_for_event(set, i, &set->events[i], &set->needs[i],
+				      why);
+	return err;
 }
 
 static bool current_has_perf_events(void)
@@ -316,24 +348,24 @@ static bool current_has_perf_events(void)
 	return has;
 }
 
-/*
- * Tries the events on the caller, so that a shortage shows now and not at the
- * end. A caller's own events would be in the way, unless they really are.
- */
+/* Tries the events on the caller, so that a shortage shows now and not at the end. */
 static int check_room(struct perf_set *owner, struct pctr_why *why)
 {
-	struct target *trial = kzalloc(sizeof(*trial), GFP_KERNEL);
 	const struct pctr_set *set = owner->set;
-	bool fair = set->task == current || !current_has_perf_events();
-	int err = trial ? 0 : pctr_no_memory(why);
+	struct target *trial;
+	int err = 0;
+
+	/* The caller's own events are not in another task's way. */
+	if (set->task != current && current_has_perf_events())
+		return 0;
+	trial = kzalloc(sizeof(*trial), GFP_KERNEL);
+	if (!trial)
+		return pctr_no_memory(why);
 
 	for (unsigned int i = 0; i < set->count && !err; i++) {
 		struct perf_event_attr attr = counting_attr(&set->events[i]);
 
-		err = check_placement(&set->needs[i], why);
-		if (err || !fair)
-			continue;
-		err = create_events(owner, &attr, -1, current, NULL,
+		err = create_events(set, &attr, -1, current, NULL,
 				    trial->events[i], why);
 		if (!err)
 			read_events(owner, trial->events[i]);
@@ -343,8 +375,7 @@ static int check_room(struct perf_set *owner, struct pctr_why *why)
 				"perf has counters free for only %u of these %u events; the NMI watchdog takes one",
 				i, set->count);
 	}
-	if (trial)
-		free_target(trial);
+	free_target(trial);
 	return err;
 }
 
@@ -387,9 +418,11 @@ int pctr_perf_set_open(struct pctr_set *set, struct pctr_why *why)
 
 	err = add_sources(owner, why);
 	if (set->events[0].flags & PCTR_CPU_CLOCK) {
-		set->perf_types[owner->types++] = PERF_TYPE_SOFTWARE;
+		set->perf_types[set->types++] = PERF_TYPE_SOFTWARE;
 	} else {
-		err = err ?: find_types(owner, why);
+		for (unsigned int i = 0; i < set->count && !err; i++)
+			err = check_placement(&set->needs[i], why);
+		err = err ?: find_types(set, why);
 		err = err ?: check_room(owner, why);
 	}
 	if (set->task)

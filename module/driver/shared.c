@@ -56,13 +56,13 @@ static bool is_misplaced(const struct pctr_counter *counter,
 static struct perf_event *create(struct pctr_counter *counter,
 				 struct pctr_why *why)
 {
+	const struct pctr_pmu *pmu = &pctr_cpu(counter->cpu)->pmu;
 	struct perf_event_attr attr;
 	struct pctr_needs needs;
-	int type =
-		pctr_hw_needs(&pctr_cpu(counter->cpu)->pmu, &counter->next.event, &needs, why) ?:
-			pctr_check_driver(PCTR_DRIVER_SHARED, &needs, why);
+	int type, err = pctr_hw_needs(pmu, &counter->next.event, &needs, why);
 
-	type = type ?: pctr_perf_type(counter->cpu, why);
+	err = err ?: pctr_check_driver(PCTR_DRIVER_SHARED, &needs, why);
+	type = err ?: pctr_perf_type(counter->cpu, why);
 	if (type < 0)
 		return ERR_PTR(type);
 	attr = pctr_perf_attr(type, &counter->next.event);
@@ -75,11 +75,6 @@ static struct perf_event *create(struct pctr_counter *counter,
 static bool place(struct perf_event *event)
 {
 	perf_event_enable(event);
-	/* The second load is right; see PCTR_LOADS_LATE. */
-	if (pctr_first_cpu()->pmu.perf_loads_late) {
-		perf_event_period(event, NEVER);
-		local64_set(&event->count, 0);
-	}
 	return is_placed(event);
 }
 
@@ -134,23 +129,14 @@ static void stop(struct pctr_counter *counter)
 {
 	if (!counter->shared.event)
 		return;
-	read_counter(counter);
-	counter->count += perf_event_pause(counter->shared.event, false);
-	counter->total = counter->count;
+	if (!counter->restart) {
+		read_counter(counter);
+		counter->count +=
+			perf_event_pause(counter->shared.event, false);
+		counter->total = counter->count;
+	}
 	destroy(&counter->shared.event);
 	counter->throttled = false;
-}
-
-static int shared_check(const struct pctr_cpu *cpu, unsigned long slots,
-			struct pctr_why *why)
-{
-	unsigned int slot;
-
-	for_each_slot(slot, cpu->pmu.perf_loads_late ? slots : 0)
-		if (cpu->counter[slot].next.on &&
-		    cpu->counter[slot].next.event.period)
-			return pctr_refuse(why, -EOPNOTSUPP, PCTR_LOADS_LATE);
-	return 0;
 }
 
 static bool needs_new_event(const struct pctr_counter *counter)
@@ -226,11 +212,11 @@ static void finish(struct pctr_counter *counter)
 
 	if (!pctr_counter_changes(counter))
 		return;
+	/* One way or the other, the overflow handler must not see the change. */
 	if (counter->restart || !next->on || next->paused)
 		stop(counter);
 	else if (counter->shared.event)
-		set_period(counter,
-			   0); /* the handler must not see the change */
+		set_period(counter, 0);
 
 	pctr_counter_adopt(counter);
 	if (counter->shared.next)
@@ -315,7 +301,6 @@ const struct pctr_driver pctr_shared_driver = {
 	.acquire = pctr_perf_test,
 	.cpus_up = shared_cpus_up,
 	.cpus_down = shared_cpus_down,
-	.check = shared_check,
 	.apply = shared_apply,
 	.read = shared_read,
 	.unthrottle = shared_unthrottle,

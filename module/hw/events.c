@@ -59,8 +59,8 @@ void pctr_hw_discover(struct pctr_pmu *pmu)
 	if (!pmu->interrupt_bit)
 		pmu->min_period = 0;
 	pmu->reserved = pmu->reserved ?: pmu->counters & PCTR_GENERAL_MASK;
-	pmu->reserved_counter_msr = pmu->reserved_counter_msr ?:
-								pmu->counter_msr;
+	if (!pmu->reserved_counter_msr)
+		pmu->reserved_counter_msr = pmu->counter_msr;
 	pmu->cannot_idle |= pmu->needs_scrub || pmu->no_user_rdpmc;
 	pmu->mask = GENMASK_ULL(pmu->width - 1, 0);
 	/* A sampling counter shows its overflow by clearing its top bit. */

@@ -5,6 +5,8 @@
 
 #include "hw/hw.h"
 
+#define PCTR_NETBURST_COUNTERS 18
+
 enum pctr_rule_kind {
 	RULE_END,
 	RULE_COUNTERS, /* counts only on the listed counters */

@@ -66,7 +66,6 @@ struct pctr_pmu {
 	bool has_extra;
 	bool masks_lvt; /* delivering an interrupt masks LVTPC */
 	bool perf_misplaces; /* perf ignores which counters an event may use */
-	bool perf_loads_late; /* see PCTR_LOADS_LATE */
 	bool needs_scrub; /* see pctr_hw_scrub() */
 };
 
@@ -81,6 +80,7 @@ struct pctr_needs {
 	u32 period_step; /* a power of two */
 	bool paired; /* it takes the next counter too */
 	bool whole_cpus; /* it cannot follow a task */
+	bool architectural; /* one of the events that Intel's CPUID lists */
 	bool portable; /* it means the same on every core type */
 };
 
@@ -127,6 +127,8 @@ u32 pctr_hw_to_selector(const struct pctr_event *event, unsigned int slot,
 			bool enabled);
 bool pctr_hw_user_rdpmc(void);
 const char *pctr_hw_rival(const struct pctr_pmu *pmu);
+int pctr_hw_mend_perf(void);
+void pctr_hw_unmend_perf(void);
 
 bool pctr_hw_reserve(const struct pctr_pmu *pmu);
 void pctr_hw_unreserve(const struct pctr_pmu *pmu);

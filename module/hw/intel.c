@@ -171,16 +171,16 @@ static int intel_refine(const struct pctr_pmu *pmu,
 	/* Event 0 only names fixed counters; a general one would read zero. */
 	if (!event->code)
 		needs->counters &= ~PCTR_GENERAL_MASK;
-	if (id == 0x0300)
-		needs->portable = true;
+	needs->architectural = id == 0x0300;
 
 	for (unsigned int i = 0; i < ARRAY_SIZE(architectural_events); i++) {
 		if (id != architectural_events[i])
 			continue;
-		needs->portable = true;
+		needs->architectural = true;
 		if (pmu->absent_events & BIT(i))
 			needs->counters &= ~PCTR_GENERAL_MASK;
 	}
+	needs->portable |= needs->architectural;
 
 	/* INST_RETIRED.PREC_DIST */
 	if (id == 0x01c0 && (quirks & PRECISE_FLOOR_128))

@@ -10,7 +10,7 @@
 
 #include "hw/family.h"
 
-#define COUNTERS 18
+#define COUNTERS PCTR_NETBURST_COUNTERS
 #define SECOND_SIDE 0x2cccc
 /* Linux has found that this one's CCCR does not work. */
 #define BROKEN_COUNTER 1
@@ -453,7 +453,6 @@ void pctr_netburst_discover(struct pctr_pmu *pmu)
 	pmu->interrupt_bit = CCCR_T0_INTERRUPT << pmu->thread;
 	pmu->masks_lvt = true;
 	pmu->cannot_idle = true;
-	pmu->perf_loads_late = true;
 	/* The CCCRs lie outside the kernel's bitmap; the counters keep perf out. */
 	pmu->select_msr = MSR_P4_BPU_CCCR0;
 	pmu->counter_msr = MSR_P4_BPU_PERFCTR0;

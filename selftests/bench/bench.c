@@ -44,15 +44,42 @@ void settle(void)
 	sleep_ms(1500);
 }
 
+static const struct event {
+	const char *name;
+	uint64_t perfs;
+} known[] = { { "instructions", PERF_COUNT_HW_INSTRUCTIONS },
+	      { "cycles", PERF_COUNT_HW_CPU_CYCLES },
+	      { "branches", PERF_COUNT_HW_BRANCH_INSTRUCTIONS },
+	      { "branch-misses", PERF_COUNT_HW_BRANCH_MISSES },
+	      { "ref-cycles", PERF_COUNT_HW_REF_CPU_CYCLES } };
+
+static bool fixed_counters;
+
+/* Branches fill whatever counters the others leave. */
+static const struct event *event_at(int index)
+{
+	return &known[index < 4 + fixed_counters ? index : 2];
+}
+
+int all_counters(void)
+{
+	return (int)get_number("cpu0/counters") + 3 * fixed_counters;
+}
+
+const char *all_events(void)
+{
+	const char *list = FOUR_EVENTS;
+
+	for (int i = 4; i < all_counters(); i++)
+		list = text("%s,%s:u", list, event_at(i)->name);
+	return list;
+}
+
 int open_perf_event(int index, pid_t pid, int cpu, int group, bool inherit)
 {
-	static const uint64_t configs[] = { PERF_COUNT_HW_INSTRUCTIONS,
-					    PERF_COUNT_HW_CPU_CYCLES,
-					    PERF_COUNT_HW_BRANCH_INSTRUCTIONS,
-					    PERF_COUNT_HW_BRANCH_MISSES };
 	struct perf_event_attr attr = {
 		.type = PERF_TYPE_HARDWARE,
-		.config = configs[index],
+		.config = event_at(index)->perfs,
 		.exclude_kernel = 1,
 		.inherit = inherit,
 		.read_format = strcmp(driver, "direct") ? 0 : PERF_FORMAT_GROUP
@@ -77,7 +104,7 @@ struct perf_events open_perf(int count, pid_t pid, int cpu, bool inherit)
 
 void read_perf(const struct perf_events *events)
 {
-	uint64_t values[5];
+	uint64_t values[1 + PCTR_MAX_EVENTS];
 
 	for (int i = events->grouped ? 1 : events->count; i--;)
 		CHECK(read(events->fd[i], values, sizeof(values)) > 0);
@@ -120,6 +147,7 @@ int main(int argc, char **argv)
 			if (!wanted)
 				continue;
 			settle();
+			fixed_counters = has_fixed_counters();
 			parts[p].run();
 		}
 	}

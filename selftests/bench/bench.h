@@ -47,9 +47,13 @@ void report(const char *name, struct cost ours, struct cost perfs,
 /* Turns everything off, and lets what was put off until later happen. */
 void settle(void);
 
-/* Perf's events for FOUR_EVENTS, or the first @count of them. */
+/* FOUR_EVENTS, and as many more as there are counters. */
+int all_counters(void);
+const char *all_events(void);
+
+/* Perf's events for the first @count of those. */
 struct perf_events {
-	int count, fd[4];
+	int count, fd[PCTR_MAX_EVENTS];
 	bool grouped;
 };
 

@@ -35,17 +35,79 @@ read_perfs_pages(struct perf_event_mmap_page *volatile *pages, int count,
 	}
 }
 
+/* It is touched, as the library's pages are when it has opened a set. */
+static struct perf_event_mmap_page *map_perf_page(int fd)
+{
+	struct perf_event_mmap_page *page =
+		mmap(NULL, 4096, PROT_READ, MAP_SHARED, fd, 0);
+
+	CHECK(page != MAP_FAILED && page->index);
+	return page;
+}
+
 static struct cost perfs_mapped_read(const struct perf_events *events)
 {
-	struct perf_event_mmap_page *pages[4];
+	struct perf_event_mmap_page *pages[PCTR_MAX_EVENTS];
 	struct cost cost;
 
 	for (int i = 0; i < events->count; i++)
-		pages[i] = mmap(NULL, 4096, PROT_READ, MAP_SHARED,
-				events->fd[i], 0);
+		pages[i] = map_perf_page(events->fd[i]);
 	cost = COST(REPEATS, read_perfs_pages(pages, events->count, values));
 	for (int i = 0; i < events->count; i++)
 		munmap(pages[i], 4096);
+	return cost;
+}
+
+/* Turns the last of four events from one kind into another, and back. */
+static void change_perf_event(struct perf_events *events, pid_t pid, int cpu)
+{
+	static int turn;
+
+	close(events->fd[3]);
+	events->fd[3] = open_perf_event(2 + turn++ % 2, pid, cpu,
+					events->grouped ? events->fd[0] : -1,
+					false);
+}
+
+/* Under shared, pctr's cost includes a page for the new event. */
+static struct cost perfs_change(struct perf_events *events)
+{
+	return COST(20, ({
+			    change_perf_event(events, 0, -1);
+			    if (!events->grouped)
+				    munmap(map_perf_page(events->fd[3]), 4096);
+		    }));
+}
+
+static void reopen_perf(void)
+{
+	struct perf_events events = open_perf(4, 0, -1, false);
+	void *pages[4];
+
+	for (int i = 0; i < 4; i++)
+		pages[i] = map_perf_page(events.fd[i]);
+	for (int i = 0; i < 4; i++)
+		munmap(pages[i], 4096);
+	close_perf(&events);
+}
+
+/* Perf is given numbers, so the names are parsed beforehand. */
+static void reopen_pctr(const struct pctr_events *events)
+{
+	struct pctr_target target = { .size = sizeof(target) };
+	struct pctr_set *set;
+
+	OK(pctr_open_on(&set, events, &target));
+	OK(pctr_start(set));
+	pctr_close(set);
+}
+
+static struct cost empty_ioctl(void)
+{
+	int fd = open("/dev/null", O_RDONLY);
+	struct cost cost = COST(REPEATS, ioctl(fd, PCTR_IOC_READ, values));
+
+	close(fd);
 	return cost;
 }
 
@@ -55,18 +117,22 @@ static void run_perf(const struct perf_events *events, unsigned long command)
 		ioctl(events->fd[i], command, 0);
 }
 
-/* The library closes its descriptor when perf's pages can stand in. */
-static int open_by_ioctl(void)
+/* The library would read pages instead. */
+static struct cost read_by_ioctl(const char *spec)
 {
-	struct pctr_events *events = events_of(FOUR_EVENTS);
-	struct pctr_open request = { .count = 4 };
+	struct pctr_events *events = events_of(spec);
+	struct pctr_open request = { .count = pctr_events_count(events) };
 	int fd = open(_PATH_PCTR, O_RDWR);
+	struct pctr_values result;
+	struct cost cost;
 
-	for (int i = 0; i < 4; i++)
+	for (unsigned int i = 0; i < request.count; i++)
 		request.events[i] = *pctr_events_get(events, i);
 	CHECK(!ioctl(fd, PCTR_IOC_OPEN, &request) &&
-	      !ioctl(fd, PCTR_IOC_START));
-	return fd;
+	      !ioctl(fd, PCTR_IOC_START) && !ioctl(fd, PCTR_IOC_READ, &result));
+	cost = COST(REPEATS, ioctl(fd, PCTR_IOC_READ, &result));
+	close(fd);
+	return cost;
 }
 
 static void one_counter(void)
@@ -99,12 +165,12 @@ static void one_counter(void)
 static void four_counters(void)
 {
 	struct pctr_events *others = events_of("branches:u,branch-misses:u");
+	struct pctr_events *four = events_of(FOUR_EVENTS);
 	struct cost mapped, region, by_ioctl, stop_start, program, reopen,
 		floor, perfs_read, perfs_mapped;
-	struct pctr_values result;
 	struct perf_events perf;
 	struct pctr_set *set;
-	int fd, turn = 0;
+	int turn = 0;
 
 	OK(pctr_open(&set, FOUR_EVENTS));
 	mapped = COST(REPEATS, pctr_totals(set, values));
@@ -112,13 +178,9 @@ static void four_counters(void)
 	stop_start = COST(REPEATS, (pctr_stop(set), pctr_start(set)));
 	program = COST(20, OK(pctr_program(set, 3, others, turn++ % 2)));
 	pctr_close(set);
-	reopen = COST(5, (pctr_open(&set, FOUR_EVENTS), pctr_close(set)));
-	fd = open_by_ioctl();
-	by_ioctl = COST(REPEATS, ioctl(fd, PCTR_IOC_READ, &result));
-	close(fd);
-	fd = open("/dev/null", O_RDONLY);
-	floor = COST(REPEATS, ioctl(fd, PCTR_IOC_READ, &result));
-	close(fd);
+	reopen = COST(5, reopen_pctr(four));
+	by_ioctl = read_by_ioctl(FOUR_EVENTS);
+	floor = empty_ioctl();
 
 	perf = open_perf(4, 0, -1, false);
 	perfs_read = COST(REPEATS, read_perf(&perf));
@@ -135,23 +197,31 @@ static void four_counters(void)
 			      run_perf(&perf, PERF_EVENT_IOC_ENABLE))),
 	       !strcmp(driver, "direct") ? (struct cost){ 2 * floor.work, 0 } :
 					   NOTHING);
-	report("Change one event of 4", program,
-	       COST(20, (close(perf.fd[3]),
-			 perf.fd[3] = open_perf_event(
-				 2 + turn++ % 2, 0, -1,
-				 perf.grouped ? perf.fd[0] : -1, false))),
-	       NOTHING);
+	report("Change one event of 4", program, perfs_change(&perf), NOTHING);
 	close_perf(&perf);
-	report("Open and close 4, ready for `rdpmc`", reopen,
-	       COST(5, ({
-			    perf = open_perf(4, 0, -1, false);
-			    for (int i = 0; i < 4; i++)
-				    munmap(mmap(NULL, 4096, PROT_READ,
-						MAP_SHARED, perf.fd[i], 0),
-					   4096);
-			    close_perf(&perf);
-		    })),
+	report("Parse 4 names",
+	       COST(20, pctr_events_free(events_of(FOUR_EVENTS))), NOTHING,
 	       NOTHING);
+	report("Open and close 4, ready for `rdpmc`", reopen,
+	       COST(5, reopen_perf()), NOTHING);
+}
+
+static void every_counter(void)
+{
+	struct cost mapped, by_ioctl = read_by_ioctl(all_events());
+	struct perf_events perf;
+	struct pctr_set *set;
+
+	OK(pctr_open(&set, all_events()));
+	mapped = COST(REPEATS, pctr_totals(set, values));
+	pctr_close(set);
+
+	perf = open_perf(all_counters(), 0, -1, false);
+	report("Read every counter by `rdpmc`", mapped,
+	       perfs_mapped_read(&perf), NOTHING);
+	report("Read every counter by ioctl", by_ioctl,
+	       COST(REPEATS, read_perf(&perf)), empty_ioctl());
+	close_perf(&perf);
 }
 
 static void openbsds(void)
@@ -173,13 +243,9 @@ static void openbsds(void)
 
 	perf = open_perf(4, -1, 0, false);
 	report("Read 4 by `PCIOCRD`", reading, COST(REPEATS, read_perf(&perf)),
-	       NOTHING);
+	       empty_ioctl());
 	report("Change one by `PCIOCS3`", selecting,
-	       COST(20, (close(perf.fd[3]),
-			 perf.fd[3] = open_perf_event(
-				 2 + turn++ % 2, -1, 0,
-				 perf.grouped ? perf.fd[0] : -1, false))),
-	       NOTHING);
+	       COST(20, change_perf_event(&perf, -1, 0)), NOTHING);
 	close_perf(&perf);
 }
 
@@ -187,6 +253,7 @@ void bench_reads(void)
 {
 	one_counter();
 	four_counters();
+	every_counter();
 	openbsds();
 }
 
@@ -265,29 +332,55 @@ void bench_switches(void)
 	}
 }
 
+static struct cost read_perf_everywhere(int events)
+{
+	int count = cpu_count();
+	struct perf_events perf[count];
+	struct cost cost;
+
+	for (int cpu = 0; cpu < count; cpu++)
+		perf[cpu] = open_perf(events, -1, cpu, false);
+	cost = COST(20, for (int cpu = 0; cpu < count; cpu++)
+				read_perf(&perf[cpu]));
+	for (int cpu = 0; cpu < count; cpu++)
+		close_perf(&perf[cpu]);
+	return cost;
+}
+
+static struct cost snapshot_with(struct pctr_set *set, unsigned int room)
+{
+	struct pctr_state *states = calloc(room + 1, sizeof(*states));
+	struct pctr_states list = { (uintptr_t)states, room };
+	struct cost cost;
+
+	OK(pctr_start(set));
+	cost = COST(20, CHECK(!ioctl(pctr_fd(set), PCTR_IOC_SNAPSHOT, &list)));
+	EQUAL(list.count, room);
+	pctr_close(set);
+	free(states);
+	return cost;
+}
+
 void bench_all_cpus(void)
 {
 	struct pctr_set *set = open_on(FOUR_EVENTS, PCTR_ON_CPUS, 0, NULL);
-	struct perf_events *perf = calloc(cpu_count(), sizeof(*perf));
-	struct pctr_state *states = calloc(cpu_count(), 4 * sizeof(*states));
-	struct pctr_states list = { (uintptr_t)states, 4 * cpu_count() };
 	const char *cpus = strdup(
 		text("%d CPU%s", cpu_count(), cpu_count() > 1 ? "s" : ""));
-	struct cost sum, each, perfs;
-	int count = cpu_count();
+	struct cost sum, each, floor = NOTHING;
 
 	OK(pctr_start(set));
 	sum = COST(20, OK(pctr_totals(set, values)));
-	each = COST(20, CHECK(!ioctl(pctr_fd(set), PCTR_IOC_SNAPSHOT, &list)));
 	pctr_close(set);
+	each = snapshot_with(open_on(all_events(), PCTR_ON_CPUS, 0, NULL),
+			     all_counters() * cpu_count());
+	/* A set on a task holds the driver, so that each CPU is asked in vain. */
+	if (!strcmp(driver, "direct"))
+		floor = snapshot_with(
+			open_on("branches:u", PCTR_THIS_THREAD, 0, NULL), 0);
+	settle();
 
-	for (int cpu = 0; cpu < count; cpu++)
-		perf[cpu] = open_perf(4, -1, cpu, false);
-	perfs = COST(20, for (int cpu = 0; cpu < count; cpu++)
-				 read_perf(&perf[cpu]));
-	for (int cpu = 0; cpu < count; cpu++)
-		close_perf(&perf[cpu]);
-	report(text("Sum 4 over %s", cpus), sum, perfs, NOTHING);
-	report(text("Snapshot every counter of %s", cpus), each, perfs,
-	       NOTHING);
+	report(text("Sum 4 over %s", cpus), sum, read_perf_everywhere(4),
+	       cpu_count() > 1 ? floor : NOTHING);
+	report(text("Snapshot every counter of %s", cpus), each,
+	       read_perf_everywhere(all_counters()), floor);
 }

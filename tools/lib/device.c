@@ -105,7 +105,7 @@ int pctr_present_cpus(uint16_t *cpus)
 	return read_cpu_list("/sys/devices/system/cpu/present", cpus);
 }
 
-static int call_once(unsigned long command, void *argument)
+int pctr_call_once(unsigned long command, void *argument)
 {
 	int fd = pctr_open_device(), err = fd;
 
@@ -126,7 +126,7 @@ int pctr_snapshot(struct pctr_state **states)
 		if (!*states)
 			return fail(-ENOMEM, "out of memory");
 		list.states = (uintptr_t)*states;
-		err = call_once(PCTR_IOC_SNAPSHOT, &list);
+		err = pctr_call_once(PCTR_IOC_SNAPSHOT, &list);
 		if (!err)
 			return (int)list.count;
 		free(*states);
@@ -138,7 +138,7 @@ int pctr_snapshot(struct pctr_state **states)
 int pctr_apply(const struct pctr_state *states, unsigned int count,
 	       unsigned int flags, enum pctr_driver_id driver)
 {
-	return call_once(PCTR_IOC_APPLY,
-			 &(struct pctr_states){ (uintptr_t)states, count, flags,
-						driver });
+	return pctr_call_once(PCTR_IOC_APPLY,
+			      &(struct pctr_states){ (uintptr_t)states, count,
+						     flags, driver });
 }

@@ -3,11 +3,9 @@
 #include <string.h>
 #include <x86intrin.h>
 
-#include "set.h"
+#include "perfpages.h"
 
 #define CALIBRATION_ROUNDS 32
-
-#define inline_always inline __attribute__((always_inline))
 
 /* Returns false if the page may not be used just now. */
 static inline_always bool read_page(const struct pctr_set *set,
@@ -21,7 +19,7 @@ static inline_always bool read_page(const struct pctr_set *set,
 
 	if (sequence & 1)
 		return false;
-	__asm__ volatile("" ::: "memory");
+	barrier();
 
 #define READ(n)                                                               \
 	__attribute__((fallthrough));                                         \
@@ -40,7 +38,7 @@ static inline_always bool read_page(const struct pctr_set *set,
 		/* clang-format on */
 	}
 
-	__asm__ volatile("" ::: "memory");
+	barrier();
 	return page->sequence == sequence;
 }
 
@@ -76,7 +74,7 @@ read_slowly(struct pctr_set *set, uint64_t *totals, struct marks *marks)
 	values.switches = values.migrations = 0;
 	if (set->perf) {
 		err = pctr_perf_pages_read(set->perf, totals, own_thread);
-		*marks = own_thread ? pctr_perf_pages_marks(set->perf) :
+		*marks = own_thread ? perf_marks(set->perf, set->perf->types) :
 				      (struct marks){ 0 };
 	} else if (set->page && own_thread && read_page(set, totals)) {
 		*marks = (struct marks){ set->page->switches,
@@ -90,13 +88,22 @@ read_slowly(struct pctr_set *set, uint64_t *totals, struct marks *marks)
 	return err;
 }
 
+/* A function of its own, so that the direct driver saves no registers. */
+__attribute__((noinline)) static int totals_from_perf(struct pctr_set *set,
+						      uint64_t *totals)
+{
+	return read_perf_pages(set->perf, totals) ?
+		       0 :
+		       read_slowly(set, totals, &set->unused_marks);
+}
+
 int pctr_totals(struct pctr_set *set, uint64_t *totals)
 {
 	if (__builtin_expect(set->page_reader == pctr_this_thread, 1)) {
 		if (__builtin_expect(read_page(set, totals), 1))
 			return 0;
 	} else if (set->perf_reader == pctr_this_thread) {
-		return pctr_perf_pages_quick(set->perf, totals);
+		return totals_from_perf(set, totals);
 	}
 	return read_slowly(set, totals, &set->unused_marks);
 }
@@ -125,8 +132,8 @@ int pctr_begin(struct pctr_set *set)
 		if (read_page(set, set->begin))
 			return 0;
 	} else if (set->perf_reader == pctr_this_thread) {
-		set->begin_marks = pctr_perf_pages_marks(set->perf);
-		if (!pctr_perf_pages_quick(set->perf, set->begin))
+		set->begin_marks = perf_marks(set->perf, 1);
+		if (read_perf_pages(set->perf, set->begin))
 			return 0;
 	}
 	err = read_slowly(set, set->begin, &set->begin_marks);
@@ -143,8 +150,8 @@ int pctr_end(struct pctr_set *set)
 		set->end_marks = (struct marks){ set->page->switches,
 						 set->page->migrations };
 	else if (set->perf_reader == pctr_this_thread &&
-		 !pctr_perf_pages_quick(set->perf, set->end))
-		set->end_marks = pctr_perf_pages_marks(set->perf);
+		 read_perf_pages(set->perf, set->end))
+		set->end_marks = perf_marks(set->perf, 1);
 	else
 		err = read_slowly(set, set->end, &set->end_marks);
 	/* A second end makes the region longer. */

@@ -9,9 +9,8 @@
 #include <unistd.h>
 #include <x86intrin.h>
 
-#include "set.h"
+#include "perfpages.h"
 
-#define PAGE_BYTES 4096
 #define OPEN_ATTEMPTS 20
 
 __thread uintptr_t pctr_this_thread;
@@ -120,27 +119,43 @@ static int claim(struct pctr_set *set, struct pctr_open *request,
 	return err;
 }
 
-/* Where neither page can be had, the ioctl does the same work. */
-static int find_quick_reads(struct pctr_set *set,
-			    const struct pctr_open *request)
+/* Has the module see, with a set that is closed again, that the PMU counts. */
+static int test_pmu(const struct pctr_event *event)
+{
+	struct pctr_open request = { .count = 1, .events = { *event } };
+	int err = pctr_call_once(PCTR_IOC_OPEN, &request);
+
+	/* The thread's own events may have every counter. */
+	return err == -ENOSPC ? 0 : err;
+}
+
+/* Where neither kind of page can be had, the ioctl does the same work. */
+static int open_on_this_thread(struct pctr_set *set, struct pctr_open *request)
 {
 	void *page;
+	int err;
 
 	set->thread = this_thread();
 	set->process = getpid();
-	if (set->driver == PCTR_DRIVER_SHARED) {
-		set->perf = pctr_perf_pages_open(request);
-		if (!set->perf)
-			return 0;
-		/* The module has checked the events, and must free their counters. */
-		close(set->fd);
-		set->fd = -1;
-		return pctr_perf_pages_enable(set->perf);
+	request->flags = PCTR_OPEN_VIA_PERF;
+	err = claim(set, request, NULL);
+	if (err)
+		return err;
+	if (set->driver == PCTR_DRIVER_DIRECT) {
+		page = mmap(NULL, PAGE_BYTES, PROT_READ, MAP_SHARED, set->fd,
+			    0);
+		set->page = page == MAP_FAILED ? NULL : page;
+		return 0;
 	}
 
-	page = mmap(NULL, PAGE_BYTES, PROT_READ, MAP_SHARED, set->fd, 0);
-	set->page = page == MAP_FAILED ? NULL : page;
-	return 0;
+	set->perf = pctr_perf_pages_open(request);
+	if (set->perf)
+		return pctr_perf_pages_move(set->perf) ?
+			       0 :
+			       test_pmu(request->events);
+	close(set->fd);
+	request->flags = 0;
+	return claim(set, request, NULL);
 }
 
 static bool samples(const struct pctr_open *request)
@@ -163,15 +178,13 @@ static int open_set(struct pctr_set *set, const struct pctr_events *events,
 		return err;
 	if (set->tsc_events && samples(&request))
 		return fail(-EOPNOTSUPP, "tsc cannot be in a set that samples");
+	if (target->pid == PCTR_THIS_THREAD && !target->flags &&
+	    !samples(&request) && !(request.events[0].flags & PCTR_CPU_CLOCK))
+		return open_on_this_thread(set, &request);
+	if (target->flags & PCTR_OPEN_VIA_PERF)
+		return fail(-EINVAL, "unknown flags for a set");
 	err = claim(set, &request, target->cpus);
-	if (err)
-		return err;
-	if (samples(&request))
-		return pctr_rings_map(set);
-	if (target->pid != PCTR_THIS_THREAD || target->flags ||
-	    (request.events[0].flags & PCTR_CPU_CLOCK))
-		return 0;
-	return find_quick_reads(set, &request);
+	return !err && samples(&request) ? pctr_rings_map(set) : err;
 }
 
 int pctr_open_on(struct pctr_set **result, const struct pctr_events *events,
@@ -241,13 +254,13 @@ static inline int run(struct pctr_set *set, bool running)
 {
 	int err = 0;
 
-	if (set->fd >= 0)
+	if (set->perf)
+		err = pctr_perf_pages_run(set->perf, running,
+					  set->thread == pctr_this_thread);
+	else if (set->fd >= 0)
 		err = pctr_ioctl(set->fd,
 				 running ? PCTR_IOC_START : PCTR_IOC_STOP,
 				 NULL);
-	else if (set->perf)
-		err = pctr_perf_pages_run(set->perf, running,
-					  set->thread == pctr_this_thread);
 	if (err)
 		return err;
 
@@ -255,7 +268,7 @@ static inline int run(struct pctr_set *set, bool running)
 		set->tsc += running ? -__rdtsc() : __rdtsc();
 	else if (set->page && !set->tsc_events)
 		set->page_reader = set->thread;
-	else if (set->perf && !set->tsc_events)
+	else if (set->perf && !set->tsc_events && set->perf->types == 1)
 		set->perf_reader = running ? set->thread : NO_READER;
 	set->running = running;
 	return 0;
@@ -271,35 +284,14 @@ int pctr_stop(struct pctr_set *set)
 	return run(set, false);
 }
 
-/* Has the module check an event that perf is going to count. */
-static int vouch_for(const struct pctr_event *event)
-{
-	struct pctr_open request = { .count = 1, .events = { *event } };
-	int fd = pctr_open_device(), err = fd;
-
-	if (fd >= 0) {
-		err = pctr_ioctl(fd, PCTR_IOC_OPEN, &request);
-		close(fd);
-	}
-	/* The event that it replaces still has its counter. */
-	return err == -ENOSPC ? 0 : err;
-}
-
 static int program(struct pctr_set *set, struct pctr_program *request)
 {
-	int err;
+	int err = pctr_ioctl(set->fd, PCTR_IOC_PROGRAM, request);
 
-	if (!set->perf)
-		return pctr_ioctl(set->fd, PCTR_IOC_PROGRAM, request);
-	if (set->thread != pctr_this_thread || request->event.period ||
-	    (request->event.flags & PCTR_CPU_CLOCK))
-		return fail(
-			-EOPNOTSUPP,
-			"only its own thread can change a set, to a hardware event that does not sample");
-	err = vouch_for(&request->event);
-	return err ? err :
-		     pctr_perf_pages_program(set->perf, request->index,
-					     &request->event);
+	if (err || !set->perf)
+		return err;
+	return pctr_perf_pages_program(set->perf, request->index,
+				       &request->event);
 }
 
 int pctr_program(struct pctr_set *set, unsigned int index,

@@ -21,7 +21,7 @@ struct pctr_set {
 	uintptr_t thread; /* the one that it counts, if only that */
 	int process; /* the one that has its pages */
 	enum pctr_driver_id driver;
-	struct perf_pages *perf; /* if set, it stands in for fd */
+	struct perf_pages *perf; /* if set, it counts, and fd only checks */
 	struct rings *rings;
 
 	/* Bit N is set if event N is "tsc". */
@@ -41,6 +41,9 @@ extern __thread __attribute__((tls_model("initial-exec")))
 uintptr_t pctr_this_thread;
 
 #define NO_READER UINTPTR_MAX
+#define PAGE_BYTES 4096
+#define barrier() __asm__ volatile("" ::: "memory")
+#define inline_always inline __attribute__((always_inline))
 
 static inline uint64_t read_pmc(uint32_t index)
 {
@@ -50,25 +53,13 @@ static inline uint64_t read_pmc(uint32_t index)
 /* device.c */
 int pctr_open_device(void);
 int pctr_ioctl_failed(int fd);
+int pctr_call_once(unsigned long command, void *argument);
 int pctr_present_cpus(uint16_t *cpus);
 
 static inline int pctr_ioctl(int fd, unsigned long command, void *argument)
 {
 	return ioctl(fd, command, argument) ? pctr_ioctl_failed(fd) : 0;
 }
-
-/* perfpages.c: a thread's own perf events, read without a system call. */
-struct perf_pages *pctr_perf_pages_open(const struct pctr_open *request);
-int pctr_perf_pages_enable(struct perf_pages *pages);
-int pctr_perf_pages_run(struct perf_pages *pages, bool running,
-			bool own_thread);
-int pctr_perf_pages_read(struct perf_pages *pages, uint64_t *totals,
-			 bool own_thread);
-int pctr_perf_pages_quick(struct perf_pages *pages, uint64_t *totals);
-struct marks pctr_perf_pages_marks(const struct perf_pages *pages);
-int pctr_perf_pages_program(struct perf_pages *pages, unsigned int index,
-			    const struct pctr_event *event);
-void pctr_perf_pages_close(struct perf_pages *pages, bool mapped);
 
 /* rings.c */
 int pctr_rings_map(struct pctr_set *set);

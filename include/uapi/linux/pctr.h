@@ -129,6 +129,12 @@ struct pctr_lost {
  * counters in sysfs. It insists on the direct driver, where ctrN is counter N.
  */
 #define PCTR_OPEN_RDPMC 0x8
+/*
+ * For a thread that counts just itself, and will open the events through perf
+ * if the driver is shared. Such a set then only checks events, here and in
+ * PCTR_IOC_PROGRAM; it does not count, nor test that the PMU does.
+ */
+#define PCTR_OPEN_VIA_PERF 0x10
 
 /* For pctr_open.pid. */
 #define PCTR_THIS_THREAD 0
