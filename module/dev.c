@@ -117,6 +117,7 @@ static int read_set(struct pctr_set *set, unsigned int cpu,
 {
 	u64 values[PCTR_MAX_EVENTS] __uninitialized;
 	int err = set->ops->read(set, cpu, values, why);
+	u64 __user *into = to->value;
 
 	if (err)
 		return err;
@@ -124,8 +125,9 @@ static int read_set(struct pctr_set *set, unsigned int cpu,
 		return pctr_bad_address(why);
 	unsafe_put_user(current->nvcsw + current->nivcsw, &to->switches, fault);
 	unsafe_put_user(current->se.nr_migrations, &to->migrations, fault);
-	for (unsigned int i = 0; i < set->count; i++)
-		unsafe_put_user(values[i], &to->value[i], fault);
+	/* By pointer, since UBSAN would check an index with a call. */
+	for (const u64 *from = values; from != values + set->count; from++)
+		unsafe_put_user(*from, into++, fault);
 	user_write_access_end();
 	return 0;
 

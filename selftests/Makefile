@@ -12,8 +12,8 @@ TEST_CFLAGS := -std=gnu11 -Wall -Wextra -Wno-unused-parameter -Wno-unused-result
 build = $(CC) $(CFLAGS) $(TEST_CFLAGS)
 
 suites := count sample sysfs neighbours chips hotplug faults lockdown stress sets \
-	openbsd ancestors
-scripts := run.sh perf.sh command.sh profile.sh ancestors.sh tap.sh
+	rights openbsd ancestors
+scripts := run.sh perf.sh command.sh profile.sh ancestors.sh unsigned.sh tap.sh
 library := $(O)/tools/lib/libpctr.a
 support := $(addprefix $(obj)/lib/, machine.o module.o sets.o) $(library)
 

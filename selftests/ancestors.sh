@@ -21,6 +21,10 @@ stat_counts() { near "$(pctr stat -x';' -e "$name" "$spin" $loop 2>&1 | cut -d';
 stat_counts_a_cpu() {
 	near "$(pctr stat -C 1 -x';' -e "$name" taskset -c 1 "$spin" $loop 2>&1 | cut -d';' -f1)" $loop 200
 }
+perf_agrees() {
+	near "$(perf stat -x, -e instructions:u "$spin" $loop 2>&1 | cut -d, -f1)" \
+		"$(pctr stat -x, -e instructions:u "$spin" $loop 2>&1 | cut -d, -f1)"
+}
 record_samples() {
 	pctr record -o /tmp/data -e "$name" -c 1000000 "$spin" $loop &&
 		near "$(pctr report -i /tmp/data | awk '$NF == "spin" { print $2; exit }')" 200 50
@@ -44,7 +48,10 @@ for driver in $drivers; do
 	check "stat_counts.$driver" stat_counts
 	[ "$family" = p5 ] || check "record_samples.$driver" record_samples
 done
-[ "$family" = p5 ] || { use_driver shared && check stat_counts_a_cpu.shared stat_counts_a_cpu; }
+if [ "$family" != p5 ]; then
+	check stat_counts_a_cpu.shared stat_counts_a_cpu
+	check perf_agrees perf_agrees
+fi
 use_driver direct
 [ "$family" != p5 ] || check the_1996_command_line_works the_1996_command_line_works
 [ "$family" != p6 ] || check mesi_and_any_agent_are_as_asked mesi_and_any_agent_are_as_asked

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What is particular to each processor: counters, restrictions and errata. */
 #include "lib/harness.h"
+#include "lib/sets.h"
 
 #define CTR "cpu0/ctr0/"
 
@@ -213,6 +214,23 @@ TEST_IF(a_second_msr_works_through_perf, SHARED | AUTO, HAS_OFFCORE)
 	REFUSED(CTR "config", text("%s,extra=%llu", offcore(), 1ULL << 50),
 		EOPNOTSUPP, "perf refuses");
 	REFUSED(CTR "config", "event=0xcd,umask=1,extra=3", EOPNOTSUPP, "PEBS");
+}
+
+TEST_IF(and_through_a_threads_own_perf_events, SHARED | AUTO, HAS_OFFCORE)
+{
+	const char *bare = strdup(text("cpu/%s/", offcore()));
+	struct pctr_set *set =
+		open_self(text("cpu/%s,extra=0x10001/", offcore()));
+
+	SAME_TEXT(pctr_method(set), "rdpmc");
+	spin(LOOP);
+	NEAR(total_of(set), LOOP / 256 * (16 + 0x10001 % 101));
+	EQUAL(pctr_program(set, 0, events_of(bare), 0), -EOPNOTSUPP);
+	EQUAL(try_open_on(bare, PCTR_THIS_THREAD, 0, NULL), -EOPNOTSUPP);
+	CONTAINS(pctr_error(), "needs extra=");
+	EQUAL(try_open_on("instructions/extra=1/", PCTR_THIS_THREAD, 0, NULL),
+	      -EOPNOTSUPP);
+	CONTAINS(pctr_error(), "takes no extra=");
 }
 
 TEST_IF(all_takes_only_common_events_on_a_hybrid, BOTH, chip_is("alderlake"))

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Hardware and firmware that misbehave. The test machine does so on demand. */
 #include "lib/harness.h"
+#include "lib/sets.h"
 
 #define FIRMWARE_SELECT 0x4300c5
 #define NMI_PANIC "/proc/sys/kernel/unknown_nmi_panic"
@@ -46,6 +47,11 @@ TEST(a_dead_pmu_is_reported, BOTH | AUTO | EMULATED)
 		inject(deaths[i], 1);
 		REFUSED("cpu0/ctr0/event", "0xc0", EIO, "does not count");
 		EQUAL(read_error("cpu0/ctr0/value"), ENODATA);
+		EQUAL(try_open_on("instructions:u", PCTR_THIS_THREAD, 0, NULL),
+		      -EIO);
+		CONTAINS(pctr_error(), "does not count");
+		EQUAL(system("pctr doctor | grep -q '^problem.*does not count'"),
+		      0);
 		SAME_TEXT(get("cpu0/driver"), "idle");
 		inject(deaths[i], 0);
 	}
@@ -58,6 +64,18 @@ TEST(a_selector_that_was_overwritten_is_an_error, DIRECT | EMULATED)
 	inject(FAULT_FIRMWARE, FIRMWARE_SELECT);
 	EQUAL(read_error("cpu0/ctr0/value"), EIO);
 	SAME_TEXT(get("cpu0/ctr0/state"), "inexact");
+}
+
+/* Reads by rdpmc cannot tell, so it takes the next poll. */
+TEST(so_is_one_that_a_task_was_using, DIRECT | EMULATED)
+{
+	struct pctr_set *set = open_self("branches:u");
+	uint64_t total;
+
+	inject(FAULT_FIRMWARE, FIRMWARE_SELECT);
+	for (uint64_t end = now_ns() + 30000000000; !pctr_totals(set, &total);)
+		CHECK(now_ns() < end);
+	CONTAINS(pctr_error(), "someone else wrote");
 }
 
 /* The machine panics on an NMI that nobody claims. */

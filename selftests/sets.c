@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* /dev/pctr and libpctr: sets on tasks and on CPUs, regions, rdpmc and rights. */
+/* /dev/pctr and libpctr: sets on tasks and on CPUs, regions and samples. */
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <pthread.h>
@@ -7,33 +7,11 @@
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
-#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include "lib/harness.h"
 #include "lib/sets.h"
-
-#define TREE (PCTR_OPEN_THREADS | PCTR_OPEN_INHERIT)
-
-static struct pctr_set *open_self(const char *spec)
-{
-	struct pctr_set *set;
-
-	OK(pctr_open(&set, spec));
-	return set;
-}
-
-static pid_t keep_busy(int cpu)
-{
-	pid_t child = fork();
-
-	if (child)
-		return child;
-	pin(cpu);
-	for (;;)
-		spin(LOOP);
-}
 
 TEST(a_region_counts_true, BOTH)
 {
@@ -148,6 +126,78 @@ TEST(stop_start_and_program, BOTH)
 		EQUAL(pctr_program(set, 2, events_of("cycles"), 0), -EINVAL);
 		pctr_close(set);
 	}
+}
+
+/* The new event can have a counter only once the old one has gone. */
+TEST(an_event_is_changed_on_a_full_pmu, BOTH)
+{
+	const char *spec = "branches:u";
+	uint64_t totals[PCTR_MAX_EVENTS];
+	struct pctr_set *set;
+
+	while (!try_open_on(text("%s,branches:u", spec), PCTR_THIS_THREAD, 0,
+			    NULL))
+		spec = text("%s,branches:u", spec);
+	set = open_self(spec);
+	SAME_TEXT(pctr_method(set), "rdpmc");
+	OK(pctr_program(set, 0, events_of("branches:uk"), 0));
+	OK(pctr_program(set, 0, events_of("branches:u"), 0));
+	spin(LOOP);
+	OK(pctr_totals(set, totals));
+	NEAR(totals[0], LOOP / 4);
+	NEAR(totals[pctr_count(set) - 1], LOOP / 4);
+}
+
+static int open_by_ioctl(unsigned int flags)
+{
+	struct pctr_open request = {
+		.flags = flags,
+		.count = 1,
+		.events = { *pctr_events_get(events_of("instructions:u"), 0) }
+	};
+	int fd = open("/dev/pctr", O_RDWR);
+
+	CHECK(!ioctl(fd, PCTR_IOC_OPEN, &request));
+	return fd;
+}
+
+/* Under direct the quick way cannot take a fault, and leaves it to the other. */
+TEST(a_read_by_ioctl_reaches_any_memory, BOTH)
+{
+	struct pctr_values *fresh = mmap(NULL, 4096, PROT_READ | PROT_WRITE,
+					 MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	int fd = open_by_ioctl(0);
+	uint32_t switches;
+
+	CHECK(!ioctl(fd, PCTR_IOC_START));
+	spin(LOOP);
+	CHECK(!ioctl(fd, PCTR_IOC_READ, fresh));
+	NEAR(fresh->value[0], LOOP);
+	switches = fresh->switches;
+	sleep_ms(1);
+	spin(LOOP);
+	CHECK(!ioctl(fd, PCTR_IOC_READ, fresh));
+	NEAR(fresh->value[0], 2 * LOOP);
+	CHECK(fresh->switches > switches && !fresh->value[1]);
+
+	CHECK(!mprotect(fresh, 4096, PROT_READ));
+	CHECK(ioctl(fd, PCTR_IOC_READ, fresh) && errno == EFAULT);
+	CHECK(ioctl(fd, PCTR_IOC_READ, -4096L) && errno == EFAULT);
+}
+
+TEST(a_set_for_perfs_pages_counts_only_under_direct, BOTH)
+{
+	int fd = open_by_ioctl(PCTR_OPEN_VIA_PERF);
+	struct pctr_values values;
+
+	SAME_TEXT(get("cpu0/driver"), under_direct() ? "direct" : "idle");
+	EQUAL(ioctl(fd, PCTR_IOC_START) ? errno : 0,
+	      under_direct() ? 0 : EOPNOTSUPP);
+	EQUAL(ioctl(fd, PCTR_IOC_READ, &values) ? errno : 0,
+	      under_direct() ? 0 : EOPNOTSUPP);
+	EQUAL(try_open_on("instructions", PCTR_ON_CPUS, PCTR_OPEN_VIA_PERF,
+			  NULL),
+	      -EINVAL);
 }
 
 static void *spin_a_fifth(void *cpu)
@@ -391,31 +441,6 @@ TEST(sigkill_leaves_nothing_claimed, BOTH)
 	unload_module();
 }
 
-struct tally {
-	uint64_t in_spin, samples, lost, periods, kernel;
-	pid_t pid;
-};
-
-static int count_record(const struct pctr_record *record, void *context)
-{
-	const struct pctr_sample *sample = (const struct pctr_sample *)record;
-	struct tally *tally = context;
-
-	if (record->type == PCTR_RECORD_LOST)
-		tally->lost += ((const struct pctr_lost *)record)->count;
-	if (record->type != PCTR_RECORD_SAMPLE)
-		return 0;
-	EQUAL(record->counter, 1);
-	EQUAL(sample->pid, tally->pid);
-	tally->samples++;
-	tally->periods += sample->period;
-	tally->kernel += record->mode != PCTR_MODE_USR ||
-			 is_kernel_address(sample->ip) || sample->kernel_frames;
-	tally->in_spin += sample->ip >= (uintptr_t)spin &&
-			  sample->ip < (uintptr_t)spin_end;
-	return 0;
-}
-
 TEST(a_set_samples_into_its_own_rings, BOTH)
 {
 	struct tally tally = { .pid = getpid() };
@@ -469,187 +494,6 @@ TEST(a_frequency_keeps_the_weights_true, BOTH)
 	OK(pctr_drain(set, count_record, &tally));
 	BETWEEN(tally.samples, 20, 40 + 2 * (now_ns() - start) / 1000000);
 	WITHIN(tally.periods, 5 * LOOP, LOOP / 4);
-}
-
-static bool rdpmc_works(void)
-{
-	pid_t child = vfork();
-	int status;
-
-	/* It shares the address space, and with it the right. */
-	if (!child)
-		_exit((int)(__builtin_ia32_rdpmc(0) & 0));
-	waitpid(child, &status, 0);
-	return !status;
-}
-
-TEST(rdpmc_lasts_as_long_as_the_mapping, DIRECT)
-{
-	struct pctr_set *set;
-	pid_t child;
-
-	CHECK(!rdpmc_works());
-	set = open_self("instructions:u");
-	CHECK(rdpmc_works());
-	pin(1);
-	CHECK(rdpmc_works());
-
-	child = fork();
-	if (!child) {
-		/* The handle still works here, by ioctl, and reads the parent. */
-		CHECK(!rdpmc_works() && total_of(set) > 0);
-		pctr_close(set);
-		exit(0);
-	}
-	join(child);
-	CHECK(rdpmc_works());
-	pctr_close(set);
-	CHECK(!rdpmc_works());
-	pin(0);
-	CHECK(!rdpmc_works());
-}
-
-/* Makes perf's next grant of rdpmc on @cpu zero every counter there. */
-static void dirty_counters(int cpu)
-{
-	int events[8];
-
-	for (size_t i = 0; i < ARRAY_SIZE(events); i++)
-		events[i] = perf_count(PERF_COUNT_HW_INSTRUCTIONS, cpu);
-	for (size_t i = 0; i < ARRAY_SIZE(events); i++)
-		close(events[i]);
-}
-
-static void check_grant_keeps_totals(void)
-{
-	struct pctr_set *set;
-
-	PUT("all/ctr0/value", "0");
-	spin(LOOP / 2);
-	set = open_self("instructions:u");
-	SAME_TEXT(pctr_method(set), "rdpmc");
-	pin(1);
-	spin(LOOP / 2);
-	NEAR(get_number("all/ctr0/value"), LOOP);
-	NEAR(total_of(set), LOOP / 2);
-}
-
-TEST(a_grant_after_perf_wipes_no_total, DIRECT)
-{
-	dirty_counters(0);
-	dirty_counters(1);
-	PUT("all/ctr0/config", "0xc0,usr,period=1000000");
-	check_grant_keeps_totals();
-}
-
-TEST(nor_on_a_cpu_that_was_offline, DIRECT)
-{
-	dirty_counters(1);
-	set_online(1, false);
-	PUT("all/ctr0/config", "0xc0,usr");
-	pctr_close(open_self("instructions:u"));
-	set_online(1, true);
-	check_grant_keeps_totals();
-}
-
-TEST(nor_if_rdpmc_was_forbidden_at_first, DIRECT)
-{
-	struct pctr_set *set;
-
-	dirty_counters(0);
-	dirty_counters(1);
-	PUT(rdpmc_setting(), "0");
-	PUT("all/ctr0/config", "0xc0,usr");
-	set = open_self("instructions:u");
-	PUT(rdpmc_setting(), "1");
-	SAME_TEXT(pctr_method(set), "ioctl");
-	pctr_close(set);
-	check_grant_keeps_totals();
-}
-
-#define SETUID_SPIN "/tmp/pctr-setuid-spin"
-
-static void act_as_a_member(pid_t stranger)
-{
-	struct tally tally = { .pid = getpid() };
-	struct pctr_state *states;
-	struct pctr_set *set;
-	pid_t own;
-
-	become(NOBODY, NOBODY);
-	prctl(PR_SET_DUMPABLE, 1);
-	set = open_self("instructions");
-	SAME_TEXT(pctr_name(set, 0), "instructions:u");
-	spin(LOOP);
-	NEAR(total_of(set), LOOP);
-	CHECK(!rdpmc_works());
-	EQUAL(pctr_program(set, 0, events_of("instructions:k"), 0), -EPERM);
-	pctr_close(set);
-
-	EQUAL(try_open_on("instructions:k", PCTR_THIS_THREAD, 0, NULL), -EPERM);
-	EQUAL(try_open_on("instructions:u", PCTR_ON_CPUS, 0, NULL), -EPERM);
-	EQUAL(try_open_on("instructions:u", getppid(), 0, NULL), -EPERM);
-	EQUAL(try_open_on("instructions:u", stranger, TREE, NULL), -EPERM);
-	EQUAL(pctr_snapshot(&states), -EPERM);
-	EQUAL(pctr_apply(NULL, 0, PCTR_APPLY_REPLACE, 0), -EPERM);
-
-	own = keep_busy(1);
-	EQUAL(try_open_on("instructions:u", own, TREE, NULL), 0);
-	kill(own, SIGKILL);
-
-	set = open_on("instructions:u", PCTR_THIS_THREAD, PCTR_OPEN_INHERIT,
-		      NULL);
-	OK(pctr_start(set));
-	EQUAL(system(text(SETUID_SPIN " %d", LOOP)), 0);
-	BETWEEN(total_of(set), 1, LOOP / 50);
-	pctr_close(set);
-
-	/* Late interrupts land in the kernel, and must not show where. */
-	set = open_on("branches,instructions/period=997,stack/",
-		      PCTR_THIS_THREAD, 0, NULL);
-	OK(pctr_start(set));
-	for (int i = 0; i < 20000; i++)
-		getppid();
-	OK(pctr_drain(set, count_record, &tally));
-	CHECK(tally.samples > 10);
-	EQUAL(tally.kernel, 0);
-	exit(0);
-}
-
-/* The packages give the device to the group pctr; here NOBODY stands for it. */
-TEST(a_member_measures_only_their_own, BOTH | EMULATED)
-{
-	pid_t stranger = fork(), member;
-
-	if (!stranger) {
-		become(NOBODY - 1, NOBODY);
-		prctl(PR_SET_DUMPABLE, 1);
-		pause();
-	}
-	EQUAL(system(text("cp %s " SETUID_SPIN, beside_us("spin"))), 0);
-	CHECK(!chmod(SETUID_SPIN, 04755));
-	CHECK(!chown("/dev/pctr", 0, NOBODY) && !chmod("/dev/pctr", 0660));
-	inject(FAULT_LATE_NMI, 40);
-	member = fork();
-	if (!member)
-		act_as_a_member(stranger);
-	join(member);
-	unload_module();
-}
-
-TEST(others_cannot_open_the_device, AUTO)
-{
-	pid_t child = fork();
-
-	if (child) {
-		join(child);
-		return;
-	}
-	become(NOBODY - 1, NOBODY - 1);
-	EQUAL(try_open_on("instructions:u", PCTR_THIS_THREAD, 0, NULL),
-	      -EACCES);
-	CONTAINS(pctr_error(), "group pctr");
-	exit(0);
 }
 
 TEST(random_ioctls_do_no_harm, BOTH)

@@ -52,6 +52,45 @@ uint64_t total_of(struct pctr_set *set)
 	return totals[0];
 }
 
+struct pctr_set *open_self(const char *spec)
+{
+	struct pctr_set *set;
+
+	OK(pctr_open(&set, spec));
+	return set;
+}
+
+pid_t keep_busy(int cpu)
+{
+	pid_t child = fork();
+
+	if (child)
+		return child;
+	pin(cpu);
+	for (;;)
+		spin(LOOP);
+}
+
+int count_record(const struct pctr_record *record, void *context)
+{
+	const struct pctr_sample *sample = (const struct pctr_sample *)record;
+	struct tally *tally = context;
+
+	if (record->type == PCTR_RECORD_LOST)
+		tally->lost += ((const struct pctr_lost *)record)->count;
+	if (record->type != PCTR_RECORD_SAMPLE)
+		return 0;
+	EQUAL(record->counter, 1);
+	EQUAL(sample->pid, tally->pid);
+	tally->samples++;
+	tally->periods += sample->period;
+	tally->kernel += record->mode != PCTR_MODE_USR ||
+			 is_kernel_address(sample->ip) || sample->kernel_frames;
+	tally->in_spin += sample->ip >= (uintptr_t)spin &&
+			  sample->ip < (uintptr_t)spin_end;
+	return 0;
+}
+
 /* Changes a byte now and then, so that most calls get past the first check. */
 static void *garble(void *argument, size_t size)
 {
@@ -150,6 +189,8 @@ unsigned int fuzz_device(void)
 	cpus[0] = 1 + random() % 3;
 	request.flags =
 		request.pid == PCTR_ON_CPUS || random() % 2 ? 0 : random() % 8;
+	if (random() % 8 == 0)
+		request.flags = PCTR_OPEN_VIA_PERF;
 	for (unsigned int i = 0; i < request.count; i++)
 		request.events[i] = random_event();
 	accepted =

@@ -24,4 +24,19 @@ uint64_t total_of(struct pctr_set *set);
 /* Makes a few random calls on /dev/pctr, and returns how many it accepted. */
 unsigned int fuzz_device(void);
 
+#define TREE (PCTR_OPEN_THREADS | PCTR_OPEN_INHERIT)
+
+/* A running set on the calling thread. */
+struct pctr_set *open_self(const char *spec);
+/* A child that spins on @cpu until it is killed. */
+pid_t keep_busy(int cpu);
+
+struct tally {
+	uint64_t in_spin, samples, lost, periods, kernel;
+	pid_t pid;
+};
+
+/* For pctr_drain(), on a set of @pid whose second event samples. */
+int count_record(const struct pctr_record *record, void *tally);
+
 #endif

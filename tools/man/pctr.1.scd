@@ -122,7 +122,8 @@ Starts counters in sysfs, all or none. They outlive the command.
 ## clear [-C CPUS] [--samples] [COUNTER...]
 
 Turns off the named counters, or all that no process holds. *-C* (*--cpu*)
-limits it to those CPUs. *--samples* also drops the samples in debugfs.
+limits it to those CPUs; *-a*, all of them, is the default. *--samples* also
+drops the samples in debugfs.
 
 ## apply [--check] [FILE]
 
