@@ -81,11 +81,17 @@ test-full:
 test-install: deb
 	@selftests/vm/test-install
 
+test-fresh:
+	@selftests/vm/test-fresh
+
 stress:
 	@selftests/vm/test stress
 
 bench:
 	@selftests/bench/run
+
+bench-check:
+	@selftests/bench/run check
 
 lint:
 	@selftests/vm/lint
@@ -94,6 +100,5 @@ clean:
 	rm -rf build probed.h Module.symvers modules.order pctr.ko pctr.mod*
 	find . -name '*.o' -delete -o -name '.*.cmd' -delete
 
-.PHONY: module install uninstall install-source dkms-install dkms-remove dist deb \
-	test-install guest demo \
-	shell test test-full stress bench lint clean
+.PHONY: module install uninstall install-source dkms-install dkms-remove dist deb guest demo \
+	shell test test-full test-install test-fresh stress bench bench-check lint clean

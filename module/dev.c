@@ -181,9 +181,9 @@ static int advance_ring(struct pctr_set *set, void __user *at,
 	if (err)
 		return pctr_refuse(why, err,
 				   "the ring holds less than was consumed");
-	return copy_to_user(at, &window, sizeof(window)) ?
-		       pctr_bad_address(why) :
-		       0;
+	if (copy_to_user(at, &window, sizeof(window)))
+		return pctr_bad_address(why);
+	return 0;
 }
 
 static int copy_states_in(struct pctr_states *list, const void __user *from,
@@ -253,9 +253,9 @@ static noinline long other_ioctl(struct file *file, unsigned int command,
 	case PCTR_IOC_OPEN:
 		return open_set(handle, argument);
 	case PCTR_IOC_ERROR:
-		return copy_to_user(argument, why->text, sizeof(why->text)) ?
-			       -EFAULT :
-			       0;
+		if (copy_to_user(argument, why->text, sizeof(why->text)))
+			return -EFAULT;
+		return 0;
 	case PCTR_IOC_SNAPSHOT:
 		return snapshot(argument, why);
 	case PCTR_IOC_APPLY:

@@ -118,8 +118,8 @@ bool pctr_budget_spent(struct pctr_counter *counter, u64 now)
  */
 static void adapt_period(struct pctr_counter *counter, u64 now)
 {
-	u64 ended = pctr_template(counter)->period,
-	    elapsed = now - counter->sampled_at;
+	u64 ended = pctr_template(counter)->period;
+	u64 elapsed = now - counter->sampled_at;
 	u64 wanted = div_u64(NSEC_PER_SEC, counter->now.event.period);
 	u64 ideal = div64_u64(ended * wanted, elapsed ?: 1);
 

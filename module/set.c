@@ -259,9 +259,9 @@ static int attach_threads(struct pctr_set *set,
 	count = min(room, get_threads(set->task, threads, room));
 
 	for (unsigned int i = 0; i < count && (!err || err == -ESRCH); i++) {
-		int result = pctr_may_watch(threads[i], why) ?:
-				     attach(set, threads[i], why);
+		int result = pctr_may_watch(threads[i], why);
 
+		result = result ?: attach(set, threads[i], why);
 		/* One that has exited meanwhile has nothing more to count. */
 		if (result != -ESRCH)
 			err = result;
@@ -297,8 +297,9 @@ int pctr_set_each_task(struct pctr_set *set,
 		err = pctr_may_watch(set->task, why) ?:
 			      attach(set, set->task, why);
 	up_read(exec_lock);
-	return err == -ESRCH ? pctr_refuse(why, err, "the task has exited") :
-			       err;
+	if (err == -ESRCH)
+		return pctr_refuse(why, err, "the task has exited");
+	return err;
 }
 
 static int create_rings(struct pctr_set *set, unsigned int kb,

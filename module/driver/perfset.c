@@ -300,21 +300,28 @@ static int find_types(struct pctr_set *set, struct pctr_why *why)
 }
 
 /* Only an event of the module's own shows whether perf agrees about extra=. */
+static noinline int check_extra(const struct pctr_set *set,
+				const struct pctr_event *event,
+				struct pctr_why *why)
+{
+	struct perf_event_attr attr = pctr_perf_attr(0, event);
+	struct perf_event *events[PCTR_CORE_TYPES] = {};
+	int err = create_events(set, &attr, -1, current, NULL, events, why);
+
+	destroy_events(events);
+	return err;
+}
+
 static int vouch_for_event(struct pctr_set *set, unsigned int index,
 			   const struct pctr_event *event,
 			   const struct pctr_needs *needs, struct pctr_why *why)
 {
 	const struct pctr_pmu *pmu = &pctr_first_cpu()->pmu;
-	struct perf_event *events[PCTR_CORE_TYPES] = {};
-	struct perf_event_attr attr;
+	bool known = pmu->model || needs->architectural;
 	int err = check_placement(needs, why);
 
-	if (err || !pmu->has_extra ||
-	    (!needs->shared_only && (pmu->model || needs->architectural)))
-		return err;
-	attr = pctr_perf_attr(0, event);
-	err = create_events(set, &attr, -1, current, NULL, events, why);
-	destroy_events(events);
+	if (!err && pmu->has_extra && (needs->shared_only || !known))
+		err = check_extra(set, event, why);
 	return err;
 }
 

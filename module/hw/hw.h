@@ -29,8 +29,8 @@
 #define PCTR_SHARED_PARTS GENMASK_ULL(63, 32)
 
 /* Visits each bit of a one-word mask, more cheaply than for_each_set_bit(). */
-#define for_each_slot(slot, mask)                          \
-	for (unsigned long rest__ = (mask)&PCTR_ALL_SLOTS; \
+#define for_each_slot(slot, mask)                            \
+	for (unsigned long rest__ = PCTR_ALL_SLOTS & (mask); \
 	     rest__ && ((slot) = __ffs(rest__), true); rest__ &= rest__ - 1)
 
 struct pctr_family;

@@ -2,8 +2,6 @@
 # Holds each ratio of the second file's tables against the first's.
 { sub(/ \|$/, "") }
 $2 == "pctr" && $3 == "perf" { driver = substr($1, 3); split($0, machine, FS) }
-# A small difference between large costs, which varies by more than a tenth.
-/nobody watches/ { next }
 {
 	for (i = 5; i <= NF; i++) {
 		if ($i !~ /^[0-9.]+x$/)

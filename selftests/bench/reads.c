@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Reading, stopping and changing counters; and following tasks. */
+/* Reading, stopping and changing counters. */
 #include <machine/pctr.h>
-#include <sys/wait.h>
 
 #include "bench.h"
 
@@ -69,14 +68,24 @@ static void change_perf_event(struct perf_events *events, pid_t pid, int cpu)
 					false);
 }
 
-/* Under shared, pctr's cost includes a page for the new event. */
+/* Under shared, pctr keeps a page mapped for each event, and so must its peer. */
 static struct cost perfs_change(struct perf_events *events)
 {
-	return COST(20, ({
+	struct cost cost;
+	void *pages[4];
+
+	if (events->grouped)
+		return COST(20, change_perf_event(events, 0, -1));
+	for (int i = 0; i < 4; i++)
+		pages[i] = map_perf_page(events->fd[i]);
+	cost = COST(20, ({
+			    munmap(pages[3], 4096);
 			    change_perf_event(events, 0, -1);
-			    if (!events->grouped)
-				    munmap(map_perf_page(events->fd[3]), 4096);
+			    pages[3] = map_perf_page(events->fd[3]);
 		    }));
+	for (int i = 0; i < 4; i++)
+		munmap(pages[i], 4096);
+	return cost;
 }
 
 static void reopen_perf(void)
@@ -255,132 +264,4 @@ void bench_reads(void)
 	four_counters();
 	every_counter();
 	openbsds();
-}
-
-static int ping[2], pong[2];
-
-static pid_t start_echo(void)
-{
-	pid_t child;
-	char byte;
-
-	CHECK(!pipe(ping) && !pipe(pong));
-	child = fork();
-	while (!child && read(ping[0], &byte, 1) == 1)
-		write(pong[1], &byte, 1);
-	return child;
-}
-
-/* There and back: each of the two tasks is switched out and in once. */
-static struct cost round_trip(void)
-{
-	char byte = 0;
-
-	return COST(REPEATS,
-		    (write(ping[1], &byte, 1), read(pong[0], &byte, 1)));
-}
-
-static struct cost added(struct cost bare)
-{
-	return scaled_difference(round_trip(), bare, 1);
-}
-
-static void compare_switches(const char *name, struct cost bare,
-			     const pid_t *tasks, int count)
-{
-	struct perf_events perf[2];
-	struct pctr_set *sets[2];
-	struct cost ours;
-
-	for (int i = 0; i < count; i++) {
-		sets[i] = open_on(FOUR_EVENTS, tasks[i], 0, NULL);
-		OK(pctr_start(sets[i]));
-	}
-	ours = added(bare);
-	for (int i = 0; i < count; i++)
-		pctr_close(sets[i]);
-	settle();
-	for (int i = 0; i < count; i++)
-		perf[i] = open_perf(4, tasks[i], -1, false);
-	report(name, ours, added(bare), NOTHING);
-	for (int i = 0; i < count; i++)
-		close_perf(&perf[i]);
-	settle();
-}
-
-void bench_switches(void)
-{
-	pid_t tasks[] = { getpid(), start_echo(), fork() };
-	struct cost bare;
-
-	while (!tasks[2])
-		pause();
-	unload_module();
-	bare = round_trip();
-	settle();
-	report("Two switches, with the module idle", added(bare), NOTHING,
-	       NOTHING);
-	compare_switches("Two switches between tasks that nobody watches", bare,
-			 tasks + 2, 1);
-	compare_switches("Switch a task with 4 events out and in", bare, tasks,
-			 1);
-	compare_switches("A pipe round trip between two such tasks", bare,
-			 tasks, 2);
-	for (int i = 1; i < 3; i++) {
-		kill(tasks[i], SIGKILL);
-		waitpid(tasks[i], NULL, 0);
-	}
-}
-
-static struct cost read_perf_everywhere(int events)
-{
-	int count = cpu_count();
-	struct perf_events perf[count];
-	struct cost cost;
-
-	for (int cpu = 0; cpu < count; cpu++)
-		perf[cpu] = open_perf(events, -1, cpu, false);
-	cost = COST(20, for (int cpu = 0; cpu < count; cpu++)
-				read_perf(&perf[cpu]));
-	for (int cpu = 0; cpu < count; cpu++)
-		close_perf(&perf[cpu]);
-	return cost;
-}
-
-static struct cost snapshot_with(struct pctr_set *set, unsigned int room)
-{
-	struct pctr_state *states = calloc(room + 1, sizeof(*states));
-	struct pctr_states list = { (uintptr_t)states, room };
-	struct cost cost;
-
-	OK(pctr_start(set));
-	cost = COST(20, CHECK(!ioctl(pctr_fd(set), PCTR_IOC_SNAPSHOT, &list)));
-	EQUAL(list.count, room);
-	pctr_close(set);
-	free(states);
-	return cost;
-}
-
-void bench_all_cpus(void)
-{
-	struct pctr_set *set = open_on(FOUR_EVENTS, PCTR_ON_CPUS, 0, NULL);
-	const char *cpus = strdup(
-		text("%d CPU%s", cpu_count(), cpu_count() > 1 ? "s" : ""));
-	struct cost sum, each, floor = NOTHING;
-
-	OK(pctr_start(set));
-	sum = COST(20, OK(pctr_totals(set, values)));
-	pctr_close(set);
-	each = snapshot_with(open_on(all_events(), PCTR_ON_CPUS, 0, NULL),
-			     all_counters() * cpu_count());
-	/* A set on a task holds the driver, so that each CPU is asked in vain. */
-	if (!strcmp(driver, "direct"))
-		floor = snapshot_with(
-			open_on("branches:u", PCTR_THIS_THREAD, 0, NULL), 0);
-	settle();
-
-	report(text("Sum 4 over %s", cpus), sum, read_perf_everywhere(4),
-	       cpu_count() > 1 ? floor : NOTHING);
-	report(text("Snapshot every counter of %s", cpus), each,
-	       read_perf_everywhere(all_counters()), floor);
 }

@@ -43,13 +43,17 @@ need() {
 		sh -c 'apt-get update; apt-get install -y --no-install-recommends "$@"' sh "${missing[@]}"
 }
 
-# The archive that this machine's apt already uses under a Release label.
+# mirror LABEL: the archive, if any, that this machine's apt uses under that label.
 mirror() {
 	# A new machine has no package lists, and apt shows no archive without them.
 	apt-get indextargets | grep -c . >/dev/null || quietly "${sudo[@]}" apt-get update
 	# shellcheck disable=SC2016 # apt expands it
-	apt-get indextargets --format '$(REPO_URI)' "Label: $1" | sort -u | sed -n 1p | grep . ||
-		die "apt knows no \"$1\" archive; run apt-get update, or set $2"
+	apt-get indextargets --format '$(REPO_URI)' "Label: $1" | sort -u | sed -n 1p
+}
+
+main_mirror() {
+	echo "${DEBIAN_MIRROR:-$(mirror Debian)}" | grep . ||
+		die "apt knows no archive of Debian's; set DEBIAN_MIRROR"
 }
 
 # open_suite SUITE [ARCHITECTURE]
@@ -60,8 +64,10 @@ open_suite() {
 	local key="[arch=$arch signed-by=/usr/share/keyrings/debian-archive-keyring.gpg]"
 
 	need debian-archive-keyring
-	main=${DEBIAN_MIRROR:-$(mirror Debian DEBIAN_MIRROR)}
-	security=${DEBIAN_SECURITY_MIRROR:-$(mirror Debian-Security DEBIAN_SECURITY_MIRROR)}
+	main=$(main_mirror)
+	security=${DEBIAN_SECURITY_MIRROR:-$(mirror Debian-Security)}
+	# debootstrap lists no security archive. Mirrors keep it beside the main one.
+	security=${security:-${main%/}-security}
 	mkdir -p "$state"/{lists,archives}/partial
 	lock "apt-$suite-$arch"
 	{

@@ -87,36 +87,37 @@ static bool narrow_to_user(struct pctr_set *set, struct pctr_open *request)
 	return changed;
 }
 
-static int claim(struct pctr_set *set, struct pctr_open *request,
-		 const char *cpu_list)
+static int claim(struct pctr_set *set, struct pctr_open *request)
 {
-	uint64_t mask[PCTR_MAX_CPUS / 64] = { 0 };
 	int err = -EAGAIN;
-
-	if (request->pid == PCTR_ON_CPUS) {
-		uint16_t cpus[PCTR_MAX_CPUS];
-		int count = pctr_cpus(cpu_list, cpus);
-
-		if (count < 0)
-			return count;
-		while (count--)
-			mask[cpus[count] / 64] |= 1ULL << cpus[count] % 64;
-		request->cpus_size = sizeof(mask);
-	}
 
 	set->fd = pctr_open_device();
 	if (set->fd < 0)
 		return set->fd;
-	request->cpus = (uintptr_t)mask;
 	for (int attempt = 0; attempt < OPEN_ATTEMPTS && err == -EAGAIN;
 	     attempt++) {
 		err = pctr_ioctl(set->fd, PCTR_IOC_OPEN, request);
 		if (err == -EPERM && narrow_to_user(set, request))
 			err = pctr_ioctl(set->fd, PCTR_IOC_OPEN, request);
 	}
-	request->cpus = 0;
 	set->driver = request->driver;
 	return err;
+}
+
+static int claim_cpus(struct pctr_set *set, struct pctr_open request,
+		      const char *list)
+{
+	uint64_t mask[PCTR_MAX_CPUS / 64] = { 0 };
+	uint16_t cpus[PCTR_MAX_CPUS];
+	int count = pctr_cpus(list, cpus);
+
+	if (count < 0)
+		return count;
+	while (count--)
+		mask[cpus[count] / 64] |= 1ULL << cpus[count] % 64;
+	request.cpus = (uintptr_t)mask;
+	request.cpus_size = sizeof(mask);
+	return claim(set, &request);
 }
 
 /* Has the module see, with a set that is closed again, that the PMU counts. */
@@ -138,7 +139,7 @@ static int open_on_this_thread(struct pctr_set *set, struct pctr_open *request)
 	set->thread = this_thread();
 	set->process = getpid();
 	request->flags = PCTR_OPEN_VIA_PERF;
-	err = claim(set, request, NULL);
+	err = claim(set, request);
 	if (err)
 		return err;
 	if (set->driver == PCTR_DRIVER_DIRECT) {
@@ -155,7 +156,7 @@ static int open_on_this_thread(struct pctr_set *set, struct pctr_open *request)
 			       test_pmu(request->events);
 	close(set->fd);
 	request->flags = 0;
-	return claim(set, request, NULL);
+	return claim(set, request);
 }
 
 static bool samples(const struct pctr_open *request)
@@ -183,7 +184,10 @@ static int open_set(struct pctr_set *set, const struct pctr_events *events,
 		return open_on_this_thread(set, &request);
 	if (target->flags & PCTR_OPEN_VIA_PERF)
 		return fail(-EINVAL, "unknown flags for a set");
-	err = claim(set, &request, target->cpus);
+	if (target->pid == PCTR_ON_CPUS)
+		err = claim_cpus(set, request, target->cpus);
+	else
+		err = claim(set, &request);
 	return !err && samples(&request) ? pctr_rings_map(set) : err;
 }
 

@@ -187,7 +187,9 @@ exec that raises its privilege.
 
 *PCTR_IOC_OPEN*
 	Claims the set's counters, all or none, and leaves them stopped. ENOSPC if
-	they do not fit; EEXIST if the descriptor has a set.
+	they do not fit; EEXIST if the descriptor has a set. With PCTR_OPEN_VIA_PERF
+	a set that gets the shared driver only checks its events, for a thread that
+	then opens them through perf; starting or reading it fails with EOPNOTSUPP.
 
 *PCTR_IOC_START*, *PCTR_IOC_STOP*
 	Start and stop all of them.

@@ -19,6 +19,9 @@ struct conf {
 	unsigned int entries_after[MAX_BYTES + 2];
 };
 
+/* By enum pctr_driver_id. */
+static const char *const drivers[] = { "auto", "direct", "shared" };
+
 #define die_at(conf, format, ...) \
 	die("%s:%u: " format, (conf)->path, (conf)->line, ##__VA_ARGS__)
 
@@ -43,8 +46,6 @@ static char *unquote(char *value)
 
 static void parse_driver(struct conf *conf, const char *value)
 {
-	static const char *const drivers[] = { "auto", "direct", "shared" };
-
 	if (conf->driver_line)
 		die_at(conf, "line %u has set the driver already",
 		       conf->driver_line);
@@ -154,8 +155,7 @@ static void check_lines(struct conf *conf)
 
 static void print_entries(const struct conf *conf)
 {
-	printf("driver %s\n",
-	       (const char *[]){ "auto", "direct", "shared" }[conf->driver]);
+	printf("driver %s\n", drivers[conf->driver]);
 	for (unsigned int i = 0; i < conf->entries.count; i++) {
 		const struct pctr_state *state = &conf->entries.states[i];
 		char config[256];
@@ -173,10 +173,10 @@ static int apply(int argc, char **argv)
 	static const struct option names[] = {
 		{ "check", no_argument, NULL, 'n' }, { NULL }
 	};
-	/* Counters that run for ever should not lock perf out for ever. */
 	static struct conf conf;
 	bool check = false;
 
+	/* Counters that run for ever should not lock perf out for ever. */
 	conf.driver = PCTR_DRIVER_SHARED;
 	while (next_option(argc, argv, "", names) != -1)
 		check = true;

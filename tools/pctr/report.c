@@ -312,6 +312,8 @@ static void print_profiles(const struct request *request,
 		if (!profiles[i].samples ||
 		    (request->event && strcasecmp(event, request->event) != 0))
 			continue;
+		if (shown && request->format == TABLE)
+			putchar('\n');
 		if (shown && request->recipe.tree)
 			note("left out %s; -e chooses the event", event);
 		else if (request->recipe.tree)
@@ -321,8 +323,7 @@ static void print_profiles(const struct request *request,
 				json,
 				profile_as_json(request, &profiles[i], event));
 		else
-			print_table(request, &profiles[i],
-				    (shown ? putchar('\n') : 0, event));
+			print_table(request, &profiles[i], event);
 		shown++;
 	}
 	if (!shown)

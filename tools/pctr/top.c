@@ -22,8 +22,8 @@ struct top {
 	uint64_t (*before)[PCTR_MAX_EVENTS];
 	struct machine *machine;
 	struct profile profile;
-	GByteArray *
-		waiting; /* samples whose mappings may not have been read yet */
+	/* Samples whose mappings may not have been read yet. */
+	GByteArray *waiting;
 	uint64_t lost, interval, frames, since;
 	bool curses;
 };

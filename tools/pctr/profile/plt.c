@@ -56,8 +56,8 @@ static void visit_stubs(Elf_Data *code, const GElf_Shdr *header,
 
 void each_plt_stub(Elf *elf, stub_visitor *visit, void *context)
 {
-	GHashTable *slots =
-		g_hash_table_new(NULL, NULL); /* names by GOT address */
+	/* Names, by their address in the GOT. */
+	GHashTable *slots = g_hash_table_new(NULL, NULL);
 	Elf_Scn *section = NULL;
 	GElf_Shdr header;
 	size_t names = 0;

@@ -171,10 +171,13 @@ static void read_names(struct reader *reader, struct cursor *cursor)
 	uint32_t count = take_u32(cursor), attr_size = take_u32(cursor);
 
 	for (uint32_t i = 0; i < MIN(count, reader->events->len); i++) {
-		uint32_t ids = (take(cursor, attr_size), take_u32(cursor)),
-			 size = take_u32(cursor);
-		const char *name = take(cursor, size);
+		uint32_t ids, size;
+		const char *name;
 
+		take(cursor, attr_size);
+		ids = take_u32(cursor);
+		size = take_u32(cursor);
+		name = take(cursor, size);
 		g_free(event_at(reader, i)->name);
 		event_at(reader, i)->name = g_strndup(name, size);
 		take(cursor, ids * (uint64_t)sizeof(uint64_t));

@@ -37,8 +37,9 @@ static __inline__ int pctr_allow_rdpmc(int fd)
 	request.flags = PCTR_OPEN_RDPMC;
 	if (ioctl(fd, PCTR_IOC_OPEN, &request))
 		return -1;
-	return mmap(0, 4096, PROT_READ, MAP_SHARED, fd, 0) == MAP_FAILED ? -1 :
-									   0;
+	if (mmap(0, 4096, PROT_READ, MAP_SHARED, fd, 0) == MAP_FAILED)
+		return -1;
+	return 0;
 }
 
 #endif
