@@ -19,6 +19,8 @@ struct pctr_counter {
 	u64 count; /* events up to the last fold; T, N */
 	struct {
 		u64 last; /* the register at the last fold; T, N */
+		/* Below this overshoot, a reload needs no pctr_direct_load(). */
+		u64 slack;
 		struct pctr_reg reg;
 	} direct;
 	struct {

@@ -75,18 +75,32 @@ void pctr_resync_here(void *unused)
 	pctr_lanes_enter_current(direct);
 }
 
+static __always_inline bool about_to_wipe(const struct direct_cpu *direct,
+					  const struct task_struct *next)
+{
+	return !direct->wiped && next->mm &&
+	       atomic_read(&next->mm->context.perf_rdpmc_allowed);
+}
+
+static noinline void switch_lanes(struct direct_cpu *direct,
+				  struct task_struct *next)
+{
+	if (direct->lanes)
+		pctr_lanes_leave(direct);
+	if (unlikely(about_to_wipe(direct, next)) && direct->claimed)
+		pctr_direct_freeze(direct);
+	enter_lanes(direct, next);
+}
+
+/* Every switch of the machine pays for this, so it saves no registers. */
 static void on_switch(void *unused, bool preempt, struct task_struct *prev,
 		      struct task_struct *next, unsigned int prev_state)
 {
 	struct direct_cpu *direct = this_direct();
 
-	if (direct->lanes)
-		pctr_lanes_leave(direct);
-	if (!direct->wiped && next->mm &&
-	    unlikely(atomic_read(&next->mm->context.perf_rdpmc_allowed)) &&
-	    direct->claimed)
-		pctr_direct_freeze(direct);
-	enter_lanes(direct, next);
+	if (direct->lanes || !hlist_empty(bucket_of(next)) ||
+	    about_to_wipe(direct, next))
+		switch_lanes(direct, next);
 }
 
 static unsigned int spares_wanted(void)

@@ -59,10 +59,15 @@ static __always_inline bool service(struct direct_cpu *direct,
 	u64 mask = direct->claim.pmu->mask, load;
 	u64 past = pctr_hw_read(counter->direct.reg.rdpmc) & mask;
 
-	/* It was loaded with its top bit set. */
-	if (unlikely(past > mask >> 1))
-		return false;
-	load = pctr_direct_load(counter, counter->period - past) & mask;
+	if (likely(past < counter->direct.slack)) {
+		load = past - counter->period;
+	} else {
+		/* It was loaded with its top bit set. */
+		if (past > mask >> 1)
+			return false;
+		load = pctr_direct_load(counter, counter->period - past);
+	}
+	load &= mask;
 	pctr_hw_write(&counter->direct.reg, load);
 	counter->count += (past - counter->direct.last) & mask;
 	counter->direct.last = load;

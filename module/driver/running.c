@@ -120,6 +120,10 @@ void pctr_direct_start(struct direct_cpu *direct, struct pctr_counter *counter)
 	direct->running[slot] = counter;
 	direct->running_slots |= BIT(slot);
 	if (counter->period) {
+		counter->direct.slack = 0;
+		if (counter->plain && counter->needs.period_step == 1)
+			counter->direct.slack =
+				counter->period - counter->needs.min_period;
 		/* A late NMI may have masked LVTPC while nothing was armed. */
 		set_bit(slot, &direct->armed);
 		pctr_hw_ack(&direct->claim, BIT(slot));

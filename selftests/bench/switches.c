@@ -56,7 +56,7 @@ static void compare_switches(const char *name, struct cost bare,
 	settle();
 }
 
-void bench_switches(void)
+static void measure_switches(void)
 {
 	pid_t tasks[] = { getpid(), start_echo(), fork() };
 	struct cost bare;
@@ -78,9 +78,20 @@ void bench_switches(void)
 			 1);
 	compare_switches("A pipe round trip between two such tasks", bare,
 			 tasks, 2);
-	CHECK(!sched_setscheduler(0, SCHED_OTHER, &(struct sched_param){ 0 }));
 	for (int i = 1; i < 3; i++) {
 		kill(tasks[i], SIGKILL);
 		waitpid(tasks[i], NULL, 0);
 	}
+}
+
+/* In a new task, since one that has ever had a perf event costs perf more. */
+void bench_switches(void)
+{
+	pid_t child = fork();
+
+	if (!child) {
+		measure_switches();
+		exit(0);
+	}
+	join(child);
 }
