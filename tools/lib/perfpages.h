@@ -60,9 +60,13 @@ static inline_always bool read_perf_counter(const struct perf_pages *pages,
 static inline_always bool read_perf_pages(const struct perf_pages *pages,
 					  uint64_t *totals)
 {
-	const struct perf_slot *slot = pages->slot;
+	const struct perf_slot *slot;
 	uint64_t count;
 
+	/* A set has a perf_reader only if it has pages. */
+	if (!pages)
+		__builtin_unreachable();
+	slot = pages->slot;
 	do {
 		if (!read_perf_counter(pages, slot->of_type, &count))
 			return false;
