@@ -36,6 +36,7 @@ int pctr_perf_pages_program(struct perf_pages *pages, unsigned int index,
 			    const struct pctr_event *event);
 void pctr_perf_pages_close(struct perf_pages *pages, bool mapped);
 
+/* NOLINTBEGIN(*.NullDereference): a set with a perf_reader has pages. */
 /* Fails if the event is not on a counter, or if the page changed meanwhile. */
 static inline_always bool read_perf_counter(const struct perf_pages *pages,
 					    const struct perf_counter *counter,
@@ -60,13 +61,9 @@ static inline_always bool read_perf_counter(const struct perf_pages *pages,
 static inline_always bool read_perf_pages(const struct perf_pages *pages,
 					  uint64_t *totals)
 {
-	const struct perf_slot *slot;
+	const struct perf_slot *slot = pages->slot;
 	uint64_t count;
 
-	/* A set has a perf_reader only if it has pages. */
-	if (!pages)
-		__builtin_unreachable();
-	slot = pages->slot;
 	do {
 		if (!read_perf_counter(pages, slot->of_type, &count))
 			return false;
@@ -85,5 +82,6 @@ static inline_always struct marks perf_marks(const struct perf_pages *pages,
 		marks.switches += pages->slot[0].of_type[types].page->lock;
 	return marks;
 }
+/* NOLINTEND(*.NullDereference) */
 
 #endif
