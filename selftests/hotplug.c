@@ -123,25 +123,26 @@ static uint64_t cross_calls(void)
 	return sum;
 }
 
-static int64_t fewest_cross_calls(const char *path, const char *content)
+/* The scheduler makes cross-calls too, so it takes a quiet moment. */
+static void check_cross_calls(const char *path, const char *content,
+			      uint64_t expected)
 {
-	uint64_t fewest = UINT64_MAX;
+	uint64_t calls = UINT64_MAX;
 
-	for (int attempt = 0; attempt < 5; attempt++) {
-		uint64_t before = cross_calls(), calls;
+	for (int attempt = 0; attempt < 100 && calls > expected; attempt++) {
+		uint64_t before = cross_calls();
 
 		EQUAL(content ? put(path, content) : read_error(path), 0);
 		calls = cross_calls() - before;
-		fewest = calls < fewest ? calls : fewest;
 	}
-	return (int64_t)fewest;
+	EQUAL(calls, expected);
 }
 
 TEST(all_is_one_round_of_cross_calls, DIRECT | EMULATED)
 {
 	PUT("all/ctr0/event", "0xc0");
-	EQUAL(fewest_cross_calls("all/ctr0/event", "0xc0"), cpu_count() - 1);
-	EQUAL(fewest_cross_calls("all/ctr0/value", NULL), cpu_count() - 1);
-	EQUAL(fewest_cross_calls("all/ctr0/value", "0"), cpu_count() - 1);
-	EQUAL(fewest_cross_calls("cpu0/ctr0/value", NULL), 0);
+	check_cross_calls("all/ctr0/event", "0xc0", cpu_count() - 1);
+	check_cross_calls("all/ctr0/value", NULL, cpu_count() - 1);
+	check_cross_calls("all/ctr0/value", "0", cpu_count() - 1);
+	check_cross_calls("cpu0/ctr0/value", NULL, 0);
 }
