@@ -133,7 +133,7 @@ static void adapt_period(struct pctr_counter *counter, u64 now)
 			  -(u64)counter->needs.period_step;
 }
 
-/* The rarer parts of a sample. Returns its size. */
+/* The rarer parts of a sample. Returns its size. @regs may be NULL. */
 u32 pctr_finish_sample(struct pctr_counter *counter, struct pctr_sample *sample,
 		       struct pt_regs *regs)
 {
@@ -141,7 +141,7 @@ u32 pctr_finish_sample(struct pctr_counter *counter, struct pctr_sample *sample,
 		sample->pid = task_tgid_nr_ns(current, counter->pid_ns);
 		sample->tid = task_pid_nr_ns(current, counter->pid_ns);
 	}
-	if (counter->now.event.flags & PCTR_STACK)
+	if (regs && (counter->now.event.flags & PCTR_STACK))
 		pctr_stack_capture(sample, regs);
 	return sample->header.size;
 }

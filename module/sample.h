@@ -30,6 +30,21 @@ static inline struct pctr_ring *pctr_ring_of(const struct pctr_counter *counter)
 	return rcu_dereference_raw(*counter->ring);
 }
 
+/*
+ * The interrupt of a user-mode event can slip into the kernel, whose addresses
+ * its reader may have no right to. It is charged to where the task came in, or
+ * with NULL to nowhere: in entry code that frame is not yet whole, and on a
+ * 32-bit kernel the NMI's own frame may lie over it.
+ */
+static __always_inline struct pt_regs *
+pctr_regs_to_show(const struct pctr_counter *counter, struct pt_regs *regs)
+{
+	if (counter->now.event.flags & PCTR_OS)
+		return regs;
+	regs = task_pt_regs(current);
+	return user_mode(regs) && regs->ip < TASK_SIZE_MAX ? regs : NULL;
+}
+
 static __always_inline void __pctr_log_sample(struct pctr_counter *counter,
 					      struct pt_regs *regs, u64 now,
 					      bool plain)
@@ -52,18 +67,13 @@ static __always_inline void __pctr_log_sample(struct pctr_counter *counter,
 	sample->period = template->period;
 	sample->pid = current->tgid;
 	sample->tid = current->pid;
-	/*
-	 * The interrupt of a user-mode event can slip into the kernel, whose
-	 * addresses its reader may have no right to.
-	 */
-	if (unlikely(!user_mode(regs)) && !(counter->now.event.flags & PCTR_OS))
-		regs = task_pt_regs(current);
 	if (likely(user_mode(regs))) {
 		sample->ip = regs->ip;
 	} else {
-		sample->header.mode = PCTR_MODE_OS;
-		plain |= !(counter->now.event.flags & PCTR_OS);
-		sample->ip = counter->now.event.flags & PCTR_OS ? regs->ip : 0;
+		regs = pctr_regs_to_show(counter, regs);
+		sample->ip = regs ? regs->ip : 0;
+		if (!regs || !user_mode(regs))
+			sample->header.mode = PCTR_MODE_OS;
 	}
 	ring->samples++;
 	pctr_ring_commit(ring,

@@ -84,7 +84,7 @@ int count_record(const struct pctr_record *record, void *context)
 	EQUAL(sample->pid, tally->pid);
 	tally->samples++;
 	tally->periods += sample->period;
-	tally->kernel += record->mode != PCTR_MODE_USR ||
+	tally->kernel += (record->mode != PCTR_MODE_USR && sample->ip) ||
 			 is_kernel_address(sample->ip) || sample->kernel_frames;
 	tally->in_spin += sample->ip >= (uintptr_t)spin &&
 			  sample->ip < (uintptr_t)spin_end;
