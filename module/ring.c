@@ -36,6 +36,9 @@ struct pctr_ring *pctr_ring_create(unsigned int cpu, unsigned int kb,
 {
 	struct pctr_ring *ring;
 
+	/* Rings that do not fit must be refused, not wake the OOM killer. */
+	if (kb / (PAGE_SIZE / 1024) > si_mem_available() / 2)
+		return NULL;
 	ring = kzalloc_node(sizeof(*ring), GFP_KERNEL_ACCOUNT,
 			    cpu_to_node(cpu));
 	if (!ring)

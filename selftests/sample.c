@@ -2,6 +2,7 @@
 /* Samples, rings and the debugfs files. */
 #include <linux/pctr.h>
 #include <poll.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 
 #include "lib/harness.h"
@@ -386,6 +387,20 @@ static uint64_t ring_bytes(void)
 		if (strstr(line, "pctr_ring_create"))
 			bytes += number_field(line, "pages") * 4096;
 	return bytes;
+}
+
+/* A few of the largest would take all of the test machine's memory. */
+TEST(rings_that_do_not_fit_are_refused, DIRECT | EMULATED)
+{
+	struct pctr_open request = { .count = 1,
+				     .ring_kb = 262144,
+				     .events = { { .code = 0xc0,
+						   .period = PERIOD } } };
+	int sets = 0;
+
+	while (!ioctl(open("/dev/pctr", O_RDWR), PCTR_IOC_OPEN, &request))
+		CHECK(++sets < 4);
+	EQUAL(errno, ENOMEM);
 }
 
 TEST(a_ring_exists_from_sampling_until_cleared, BOTH)

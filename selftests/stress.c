@@ -226,7 +226,8 @@ static void work(unsigned int total, uint64_t deadline)
 		while ((choice -= operations[i].weight) >= 0)
 			i++;
 		operations[i].run();
-		shared->operations++;
+		if (++shared->operations % 10000 == 0)
+			printf("# %u operations\n", shared->operations);
 	}
 	exit(0);
 }
@@ -285,13 +286,16 @@ TEST(hotplug_while_sampling, BOTH)
 #define FAILSLAB "/sys/kernel/debug/failslab/"
 #define KMEMLEAK "/sys/kernel/debug/kmemleak"
 
-/* Fails each allocation of @attempt in turn, until it runs out of them. */
-static void fail_each_allocation(int (*attempt)(void), void (*undo)(int error))
+#define FAIL_NTH "/proc/thread-self/fail-nth"
+
+/* Fails each allocation of @attempt in turn, from @first until there are no more. */
+static void fail_each_allocation(int first, int (*attempt)(void),
+				 void (*undo)(int error))
 {
-	int control = open("/proc/thread-self/fail-nth", O_RDWR), failures = 0;
+	int control = open(FAIL_NTH, O_RDWR), failures = 0;
 	char left[16] = "0";
 
-	for (int nth = 1; *left == '0'; nth++) {
+	for (int nth = first; *left == '0'; nth++) {
 		int error;
 
 		CHECK(dprintf(control, "%d", nth) > 0);
@@ -301,6 +305,7 @@ static void fail_each_allocation(int (*attempt)(void), void (*undo)(int error))
 		failures += !!error;
 		undo(error);
 	}
+	printf("# %d attempts failed\n", failures);
 	CHECK(failures > 0);
 }
 
@@ -368,12 +373,12 @@ TEST_IF(failed_allocations_unwind, BOTH, !access(FAILSLAB, F_OK))
 	PUT("/sys/kernel/debug/fail_page_alloc/min-order", "0");
 	PUT("/sys/kernel/debug/fail_page_alloc/verbose", "0");
 	PUT(PARAMETERS "ring_kb", "4");
-	fail_each_allocation(start_sampling, stop_sampling);
+	fail_each_allocation(1, start_sampling, stop_sampling);
 	EQUAL(start_sampling(), 0);
-	fail_each_allocation(use_rings, check_still_sampling);
+	fail_each_allocation(1, use_rings, check_still_sampling);
 	reset_module();
 	PUT(PARAMETERS "driver", test_driver);
-	fail_each_allocation(open_sets, check_idle);
+	fail_each_allocation(1, open_sets, check_idle);
 }
 
 static int load(void)
@@ -415,6 +420,22 @@ TEST_IF(a_failed_load_unwinds, AUTO, !access(FAILSLAB, F_OK))
 	CHECK(failures > 0);
 }
 
+/*
+ * The kernel warns if it cannot allocate for a module's static keys. That comes
+ * before it refuses a bad parameter, which is well before pctr's own code.
+ */
+static int loaders_allocations(void)
+{
+	const int plenty = 1000000;
+	int left;
+
+	PUT(FAIL_NTH, text("%d", plenty));
+	EQUAL(try_load_module("ring_kb=1"), ERANGE);
+	left = (int)get_number(FAIL_NTH);
+	PUT(FAIL_NTH, "0");
+	return plenty - left;
+}
+
 TEST_IF(a_failed_init_unwinds, AUTO, !access(FAILSLAB, F_OK))
 {
 	scaled(1);
@@ -422,8 +443,10 @@ TEST_IF(a_failed_init_unwinds, AUTO, !access(FAILSLAB, F_OK))
 	/* One load for each allocation, and more CPUs only repeat the same. */
 	for (int cpu = 1; cpu < cpu_count(); cpu++)
 		set_online(cpu, false);
+	PUT(FAILSLAB "ignore-gfp-wait", "N");
+	PUT(FAILSLAB "verbose", "0");
 	PUT("/sys/kernel/debug/fail_page_alloc/ignore-gfp-wait", "Y");
-	fail_each_allocation(load, unload);
+	fail_each_allocation(loaders_allocations(), load, unload);
 }
 
 TEST_IF(nothing_leaked, AUTO, !access(KMEMLEAK, F_OK))
