@@ -40,7 +40,8 @@ All can be changed in _/sys/module/pctr/parameters_.
 
 *ring_kb*
 	KiB in each new debugfs ring, from 4 to 262144, rounded up to a power of two.
-	The default is 512.
+	The default is 512. A ring that would take over half of the available memory
+	is refused.
 
 *max_rate*
 	Samples a second on each CPU before it is throttled, from 1000 to 1000000.
