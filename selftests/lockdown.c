@@ -39,6 +39,8 @@ TEST_IF(integrity_allows_everything, BOTH | EMULATED, has_debugfs())
 	count_and_sample();
 	CONTAINS(slurp(DEBUGFS "samples"), "mode=os ip=0xffff");
 	EQUAL(read_error(DEBUGFS "cpu0/ring"), 0);
+	/* That read may have taken every sample, and the pipe would wait. */
+	count_and_sample();
 	EQUAL(read_error(DEBUGFS "samples_pipe"), 0);
 }
 
