@@ -17,6 +17,8 @@ module:
 	$(MAKE) -C /lib/modules/$(KERNEL)/build M=$(CURDIR) modules
 
 # With DESTDIR, these only copy and remove files.
+install uninstall: $(if $(DESTDIR),,place-is-ours)
+
 install:
 ifdef DESTDIR
 	$(MAKE) install-source
@@ -48,10 +50,19 @@ dkms-install: dkms-remove
 	dkms build pctr/$(VERSION) -k $(KERNEL)
 	dkms install pctr/$(VERSION) -k $(KERNEL)
 
-dkms-remove:
-	@test $(CURDIR) != $(SOURCE) || { echo "Move this tree: DKMS needs its place." >&2; false; }
-	test ! -d /var/lib/dkms/pctr/$(VERSION) || dkms remove pctr/$(VERSION) --all
+# Earlier versions go too. A source with a Makefile is not install-source's copy, and stays.
+dkms-remove: place-is-ours
+	for source in $(wildcard /var/lib/dkms/pctr/*/source); do \
+		version=$$(basename $${source%/source}); \
+		dkms remove pctr/$$version --all || exit; \
+		test -e /usr/src/pctr-$$version/Makefile || rm -rf /usr/src/pctr-$$version; \
+	done
 	rm -rf $(SOURCE)
+
+place-is-ours:
+	@test $(CURDIR) != $(SOURCE) || { echo "Move this tree: DKMS needs its place." >&2; false; }
+	@! dpkg-query -S '/usr/src/pctr-*/dkms.conf' >/dev/null 2>&1 || \
+		{ echo "pctr is installed from packages: upgrade or purge those instead." >&2; false; }
 
 dist:
 	mkdir -p build
@@ -100,5 +111,5 @@ clean:
 	rm -rf build probed.h Module.symvers modules.order pctr.ko pctr.mod*
 	find . -name '*.o' -delete -o -name '.*.cmd' -delete
 
-.PHONY: module install uninstall install-source dkms-install dkms-remove dist deb guest demo \
-	shell test test-full test-install test-fresh stress bench bench-check lint clean
+.PHONY: module install uninstall install-source dkms-install dkms-remove place-is-ours dist deb \
+	guest demo shell test test-full test-install test-fresh stress bench bench-check lint clean

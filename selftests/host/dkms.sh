@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# Installs through DKMS for kernels that are not running, in a scratch root.
+# Installs through DKMS, over an earlier version, for kernels that are not
+# running, in a scratch root.
 # shellcheck source=selftests/vm/lib.sh
 . "$(dirname "$0")/../vm/lib.sh"
 # shellcheck source=selftests/lib/tap.sh
@@ -17,7 +18,11 @@ installs_and_removes() {
 	in_kernel_root "$1" "${mounts[@]}" sh -exc "
 		mkdir /lib/modules/$release
 		ln -s /usr/src/linux-headers-$release /lib/modules/$release/build
+		make -C '$top' install-source VERSION=0.0.1
+		sed -i '/^PACKAGE_VERSION=/s/=.*/=0.0.1/' /usr/src/pctr-0.0.1/dkms.conf
+		dkms add pctr/0.0.1
 		make -C '$top' dkms-install KERNEL=$release || { cat /var/lib/dkms/pctr/*/build/make.log; false; }
+		if ls -d /var/lib/dkms/pctr/* /usr/src/pctr-* | grep -F 0.0.1; then false; fi
 		modinfo -F vermagic /lib/modules/$release/updates/dkms/pctr.ko* | grep -F $release
 		make -C '$top' dkms-remove
 		! find /lib/modules /usr/src/ /var/lib/dkms -name 'pctr*' | grep ."
