@@ -12,7 +12,7 @@ need curl
 bin=$cache/prometheus/usr/bin
 [[ -e $bin ]] || (
 	open_suite bookworm
-	quietly apt-get "${apt[@]}" download prometheus prometheus-node-exporter
+	quietly "${apt[@]}" download prometheus prometheus-node-exporter
 	for deb in ./*.deb; do dpkg-deb -x "$deb" unpacked; done
 	mv -T unpacked "$cache/prometheus"
 )

@@ -57,7 +57,8 @@ main_mirror() {
 }
 
 # open_suite SUITE [ARCHITECTURE]
-# Sets $apt to options that make apt see one suite and an empty machine.
+# Sets $apt to an apt-get that sees one suite and an empty machine. Each call
+# locks for itself, so the caller may go on to run scripts that open the suite.
 open_suite() {
 	local suite=$1 arch=${2:-amd64} main security
 	local state=$cache/apt/$suite-$arch
@@ -69,7 +70,6 @@ open_suite() {
 	# debootstrap lists no security archive. Mirrors keep it beside the main one.
 	security=${security:-${main%/}-security}
 	mkdir -p "$state"/{lists,archives}/partial
-	lock "apt-$suite-$arch"
 	{
 		echo "deb $key $main ${suite%-backports} main"
 		echo "deb $key $security ${suite%-backports}-security main"
@@ -77,13 +77,14 @@ open_suite() {
 		*-backports) echo "deb $key $main $suite main" ;;
 		*) echo "deb-src $key $main $suite main" ;;
 		esac
-	} >"$state/sources.list"
-	apt=(-o "Dir::Etc::SourceList=$state/sources.list" -o Dir::Etc::SourceParts=/dev/null
+	} | flock "$state.lock" tee "$state/sources.list" >/dev/null
+	apt=(flock "$state.lock" apt-get
+		-o "Dir::Etc::SourceList=$state/sources.list" -o Dir::Etc::SourceParts=/dev/null
 		-o "Dir::State::Lists=$state/lists" -o Dir::State::status=/dev/null
 		-o "Dir::Cache=$state" -o Debug::NoLocking=1 -o APT::Install-Recommends=0
 		-o "APT::Architecture=$arch" -o "APT::Architectures=$arch")
 	[[ $suite != *-backports ]] || apt+=(-t "$suite")
-	quietly apt-get "${apt[@]}" update
+	quietly "${apt[@]}" update
 }
 
 # Debian counts these as essential, so no package depends on them.
@@ -103,7 +104,7 @@ unpack() {
 	shift
 	mkdir -p "$debs/partial" "$root"/usr/{bin,sbin,lib,lib64}
 	ln -sf usr/{bin,sbin,lib,lib64} "$root"
-	quietly apt-get "${apt[@]}" -o "Dir::Cache::Archives=$debs" install -y --download-only "$@"
+	quietly "${apt[@]}" -o "Dir::Cache::Archives=$debs" install -y --download-only "$@"
 	# shellcheck disable=SC2016 # the inner shell expands them
 	find "$debs" -name '*.deb' -print0 | xargs -0 -n 1 -P "$(nproc)" sh -c \
 		'dpkg-deb --fsys-tarfile "$2" | tar -x --keep-directory-symlink -C "$1"' sh "$root"
