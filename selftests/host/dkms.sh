@@ -36,6 +36,8 @@ takes_the_tarball() {
 		for part in Kbuild include module; do diff -r -x '*.o' -x '.*' '$top'/\$part \$part; done"
 }
 
+"$vm/fetch-kernel" 6.1
+"$vm/fetch-kernel" newest
 check dkms_takes_the_tarball takes_the_tarball
 check dkms_on_6.1 installs_and_removes 6.1
 check dkms_on_the_newest_kernel installs_and_removes newest
