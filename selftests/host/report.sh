@@ -61,6 +61,23 @@ PROGRAM
 		record sh -c './stub; true' && rows .symbol | has labs@plt
 }
 
+assembly_labels_have_names() {
+	cat >labels.s <<'PROGRAM'
+	.globl _start
+_start:	mov $30000000, %ecx
+untyped: loop untyped
+	.type function, @function
+function: mov $30000000, %ecx
+within:	loop within
+	mov $60, %eax
+	xor %edi, %edi
+	syscall
+	.size function, . - function
+PROGRAM
+	compile labels -nostdlib -static labels.s && record ./labels && rows .symbol >ours &&
+		has untyped <ours && has function <ours && ! has within <ours
+}
+
 stacks_agree() {
 	record -g ./split $loop fork || return
 	perf script -F comm,ip,sym | awk -v period=$period '
@@ -178,8 +195,8 @@ odd_names_in_svg() {
 
 check functions_agree functions_agree
 check functions_agree.with_build_ids_in_maps functions_agree --buildid-mmap -d
-for test in real_programs_agree plt_stubs_have_names stacks_agree totals_agree \
-	events_and_cpus_agree losses_agree; do
+for test in real_programs_agree plt_stubs_have_names assembly_labels_have_names stacks_agree \
+	totals_agree events_and_cpus_agree losses_agree; do
 	check $test $test
 done
 check refuses_compression refuses 'compressed records' -z

@@ -104,8 +104,9 @@ static bool is_sorted(const GArray *symbols)
 }
 
 /*
- * One with no size reaches to the next. Outside ELF files, the last name given
- * for an address counts; GLib's sort is stable.
+ * One with no size reaches to the next, unless it is a label within a function.
+ * Outside ELF files, the last name given for an address counts; GLib's sort is
+ * stable.
  */
 static void sort_symbols(struct object *object)
 {
@@ -123,6 +124,9 @@ static void sort_symbols(struct object *object)
 			*last = elf ? *last : symbols[i];
 			continue;
 		}
+		if (last && !symbols[i].size &&
+		    symbols[i].start - last->start < last->size)
+			continue;
 		if (last && !last->size)
 			last->size =
 				MIN(symbols[i].start - last->start, UINT32_MAX);
@@ -146,6 +150,19 @@ static void add_stub(GElf_Addr start, size_t size, const char *target,
 		   g_string_chunk_insert(object->strings, name), 0);
 }
 
+/* Assembly often gives its entry points no type, as ld.so does _start. */
+static bool names_code(const GElf_Sym *symbol, Elf *elf, GElf_Word section)
+{
+	int type = GELF_ST_TYPE(symbol->st_info);
+	GElf_Shdr header;
+
+	if (type != STT_NOTYPE)
+		return section != SHN_UNDEF &&
+		       (type == STT_FUNC || type == STT_GNU_IFUNC);
+	return gelf_getshdr(elf_getscn(elf, section), &header) &&
+	       (header.sh_flags & SHF_EXECINSTR);
+}
+
 static void read_elf_symbols(struct object *object, Elf *elf, Dwarf_Addr bias)
 {
 	int count = dwfl_module_getsymtab(object->module);
@@ -167,17 +184,18 @@ static void read_elf_symbols(struct object *object, Elf *elf, Dwarf_Addr bias)
 		GElf_Addr address;
 		GElf_Word section;
 		GElf_Sym symbol;
-		const char *name =
-			dwfl_module_getsym_info(object->module, i, &symbol,
-						&address, &section, NULL, NULL);
-		int type = GELF_ST_TYPE(symbol.st_info),
-		    binding = GELF_ST_BIND(symbol.st_info);
+		Elf *home;
+		const char *name = dwfl_module_getsym_info(object->module, i,
+							   &symbol, &address,
+							   &section, &home,
+							   NULL);
+		int binding;
 
-		if (name && *name && section != SHN_UNDEF &&
-		    (type == STT_FUNC || type == STT_GNU_IFUNC))
-			add_symbol(object, address, symbol.st_size, name,
-				   binding == STB_GLOBAL ? 2 :
-							   binding != STB_WEAK);
+		if (!name || !*name || !names_code(&symbol, home, section))
+			continue;
+		binding = GELF_ST_BIND(symbol.st_info);
+		add_symbol(object, address, symbol.st_size, name,
+			   binding == STB_GLOBAL ? 2 : binding != STB_WEAK);
 	}
 }
 
