@@ -20,8 +20,8 @@ rows() { pctr report --json "${@:2}" | jq -r ".events[0].rows[] | $1"; }
 same() { cat ours && [[ -s ours ]] && diff <(sort ours) <(sort theirs); }
 
 # The two write an address with no name differently, and perf names only some PLT
-# stubs, so all those are added up.
-by_name() { awk '{ sub(/^((0x)?0[0-9a-fx]*|.*@plt)$/, "?", $4); n[$2 " " $3 " " $4] += $1 } END { for (k in n) print n[k], k }'; }
+# stubs and takes others for _init, so all those are added up.
+by_name() { awk '{ sub(/^((0x)?0[0-9a-fx]*|.*@plt|_init)$/, "?", $4); n[$2 " " $3 " " $4] += $1 } END { for (k in n) print n[k], k }'; }
 agrees() {
 	rows 'select(.samples > 0) | "\(.samples) \(.process) \(.object) \(.symbol)"' | by_name >ours
 	perf report --stdio --no-children -g none -F sample,comm,dso,sym |
