@@ -12,7 +12,8 @@ odd='</text><script>x="a&amp;"</script>' whole=1180
 compile plain -O2 -fno-omit-frame-pointer "$top/selftests/split.c"
 objcopy --redefine-sym "ten=$odd" plain split
 perf_record perf.data -e cpu-clock:u -c 200000 -g ./split 400000000
-pctr report --flamegraph graph.svg
+# A stray sample in the dynamic linker could match a search.
+pctr report --object split --flamegraph graph.svg
 
 # post PATH JQ_OPTIONS...: sends what jq builds, and prints the answer's value.
 post() {
@@ -53,7 +54,8 @@ matches() { page "[...document.querySelectorAll('.match')].map((g) => g.dataset.
 is() { echo "got \"$1\", expected \"$2\"" && [[ $1 = "$2" ]]; }
 # share NAME SCALE: what the table gives for a function with all that it calls.
 share() {
-	pctr report --json --sort symbol | jq ".events[0].rows[] | select(.symbol == \"$1\") | .total_percent * $2 / 100 | round"
+	pctr report --object split --json --sort symbol |
+		jq ".events[0].rows[] | select(.symbol == \"$1\") | .total_percent * $2 / 100 | round"
 }
 
 widths_are_the_shares() {
