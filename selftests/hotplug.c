@@ -96,11 +96,26 @@ TEST_IF(a_later_cpu_may_lack_the_counter, BOTH, chip_is("alderlake"))
 	unload_module();
 }
 
+/*
+ * On waking, SeaBIOS counts the CPUs in memory that it has write-protected, so
+ * it waits for none, and they spin or run wild beside the resuming kernel.
+ */
+static void unprotect_firmware(void)
+{
+	const off_t i440fx_pam0 = 0x59;
+	const uint8_t read_write = 0x30;
+	int bridge = open("/sys/bus/pci/devices/0000:00:00.0/config", O_WRONLY);
+
+	EQUAL(pwrite(bridge, &read_write, 1, i440fx_pam0), 1);
+	close(bridge);
+}
+
 TEST(counting_and_sampling_survive_suspend, BOTH | EMULATED)
 {
 	PUT("all/ctr0/config", SAMPLING);
 	spin_on(0, LOOP / 4);
 	spin_on(1, LOOP / 4);
+	unprotect_firmware();
 	PUT("/sys/power/mem_sleep", "deep");
 	PUT("/sys/class/rtc/rtc0/wakealarm", "0");
 	PUT("/sys/class/rtc/rtc0/wakealarm", "+2");

@@ -55,6 +55,10 @@ static void gen_pmu_opcode(DisasContext *s, CPUX86State *env, int opcode)
 		gen_update_eip_cur(s);
 		gen_helper_check_int3(cpu_env);
 		return;
+	case 0x1c7: /* cmpxchg8b, cmpxchg16b */
+		/* QEMU 7.2 omits this, and so leaves an operand in EFLAGS. */
+		gen_update_cc_op(s);
+		return;
 	case 0xff: /* 2 to 5 are indirect calls and jumps */
 		operation = x86_ldub_code(env, s) >> 3 & 7;
 		s->pc--;
