@@ -169,7 +169,7 @@ TEST_IF(p6_ties_events_to_counters_and_has_mesi, DIRECT | EMULATED,
 		is_family("netburst") && !is_threaded())
 
 /* The model counts nothing through a wrong ESCR, or on counter 1. */
-NETBURST(each_of_the_46_counts_or_is_refused_on_each_counter)
+NETBURST(each_event_counts_or_is_refused_on_each_counter)
 {
 	uint64_t counted = 0;
 
@@ -181,7 +181,7 @@ NETBURST(each_of_the_46_counts_or_is_refused_on_each_counter)
 		for (unsigned int i = 0; i < all.count; i++) {
 			char *dir = strdup(text("cpu%d/%s/", cpu, all.name[i]));
 
-			for (int event = 0; event < 46; event++) {
+			for (int event = 0; event < 47; event++) {
 				int error = put(
 					text("%sconfig", dir),
 					text("event=%d,umask=0xffff,usr%s",
@@ -197,7 +197,7 @@ NETBURST(each_of_the_46_counts_or_is_refused_on_each_counter)
 			PUT(text("%sevent", dir), "off");
 		}
 	}
-	EQUAL(counted, (1ULL << 46) - 1);
+	EQUAL(counted, (1ULL << 47) - 1);
 }
 
 NETBURST(masks_default_only_where_there_is_one)
@@ -206,7 +206,7 @@ NETBURST(masks_default_only_where_there_is_one)
 	spin(LOOP);
 	NEAR(get_number("cpu0/ctr0/value"), LOOP / 4 * 9);
 	REFUSED(file_of("cpu0", 0, "event"), "38", EINVAL, "needs a umask");
-	REFUSED(file_of("cpu0", 0, "event"), "46", ERANGE, "end at");
+	REFUSED(file_of("cpu0", 0, "event"), "47", ERANGE, "end at");
 	REFUSED(file_of("cpu0", 0, "cmask"), "16", ERANGE, "limit of 15");
 }
 
@@ -253,6 +253,9 @@ NETBURST(tags_feed_execution_event)
 	PUT(tagger, "event=22,usr,tag=2");
 	EQUAL(count_with(0, "event=36,umask=1"), 0);
 	NEAR(count_with(0, "event=36,umask=2"), LOOP / 256 * (8 + 4 * 7));
+	PUT(tagger, "event=46,umask=0x10,usr,tag=2");
+	NEAR(count_with(0, "event=36,umask=2"),
+	     LOOP / 256 * (8 + 0x2e * 7 % 120));
 	PUT(tagger, "off");
 	EQUAL(count_with(0, "event=36,umask=2"), 0);
 }
@@ -276,4 +279,6 @@ TEST_IF(perf_is_given_nothing_that_it_would_get_wrong, SHARED,
 {
 	REFUSED("cpu0/ctr0/config", "event=38,umask=1,active=both", EOPNOTSUPP,
 		"direct driver");
+	REFUSED("cpu0/ctr0/config", "event=46,umask=8", EOPNOTSUPP,
+		"no number");
 }

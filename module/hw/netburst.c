@@ -98,6 +98,7 @@ enum trait {
 	BOTH_THREADS = BIT(2), /* it cannot tell the hyper-threads apart */
 	PRESCOTT = BIT(3), /* models 3, 4 and 6 */
 	REPLAYS = BIT(4),
+	NOT_IN_PERF = BIT(5),
 };
 
 /* In perf's order. An event with only one mask bit has it by default. */
@@ -151,6 +152,7 @@ static const struct netburst_event {
 	{ CRU23, 0x03, 5, 0, 0x001f },			/* x87_assist */
 	{ CRU23, 0x02, 5, 0, 0x0047 },			/* machine_clear */
 	{ CRU01, 0x07, 4, PRESCOTT, 0x0003 },		/* instr_completed */
+	{ FIRM,  0x2e, 1, BOTH_THREADS | NOT_IN_PERF, 0x0018 }, /* x87_SIMD_moves_uop */
 };
 
 /* IA32_PEBS_ENABLE and MSR_PEBS_MATRIX_VERT for each replay metric, from 1. */
@@ -264,6 +266,8 @@ static int netburst_refine(const struct pctr_pmu *pmu,
 			    (pmu->threaded && (known->traits & BOTH_THREADS));
 	if (event->flags & (PCTR_CASCADE | PCTR_ACTIVE))
 		needs->direct_only = "perf would drop cascade and active";
+	if (known->traits & NOT_IN_PERF)
+		needs->direct_only = "perf has no number for this event";
 	return err;
 }
 

@@ -41,6 +41,7 @@ struct refusal {
 	const char *reason;
 };
 
+#define ESCR_EVENT(select) ((uint64_t)(select) << 57)
 #define ESCR_MASK(bits) ((uint64_t)(bits) << 41)
 
 /* clang-format off */
@@ -220,6 +221,8 @@ static const struct encoding unlike_libpfm[] = {
 	{ "netburst", "p4-mispred-branch-retired", "mispred_branch_retired", 0 },
 	{ "netburst", "p4-mispred-branch-retired,mask=nbogus", "mispred_branch_retired", 0 },
 	{ "netburst", "p4-retired-branch-type,mask=retired", "retired_branch_type:RETURN", 0 },
+	{ "netburst", "p4-x87-simd-moves-uop", "x87_FP_uop", ESCR_EVENT(0x04 ^ 0x2e) | ESCR_MASK(0x8018) },
+	{ "netburst", "p4-x87-simd-moves-uop,mask=allp2", "x87_FP_uop", ESCR_EVENT(0x04 ^ 0x2e) | ESCR_MASK(0x8010) },
 	{ "netburst", "p4-machine-clear", "machine_clear:CLEAR", 0 },
 	{ "netburst", "p4-fsb-data-activity", "FSB_data_activity:DRDY_DRV:DRDY_OTHER:DBSY_DRV:DBSY_OWN:e", 0 },
 };
@@ -365,7 +368,7 @@ static const struct meaning raw_configs[] = {
 };
 
 static const struct refusal bad_raw_configs[] = {
-	{ "netburst", "r5c00000000000000", ERANGE, "up to 45" },
+	{ "netburst", "r5e00000000000000", ERANGE, "up to 46" },
 	{ "netburst", "r4a0002000000000a", ERANGE, "up to 9" },
 	{ "netburst", "r4a00020000000080", EOPNOTSUPP, "bit 7 of this config's CCCR set" },
 	{ "netburst", "r4c00060002000000", EOPNOTSUPP, "bit 25" },
@@ -434,7 +437,6 @@ static const struct refusal unsupported[] = {
 	{ "netburst", "p4-replay-event,precise", EOPNOTSUPP, "PEBS" },
 	{ "netburst", "p4-bnr,tag=1", EOPNOTSUPP, "cannot tag" },
 	{ "netburst", "p4-bnr,busreqtype=1", EOPNOTSUPP, "IOQ" },
-	{ "netburst", "p4-x87-simd-moves-uop", EOPNOTSUPP, "Linux's 46" },
 };
 
 static const struct meaning best_names[] = {

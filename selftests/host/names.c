@@ -382,7 +382,7 @@ static int count_name(const struct pctr_event_info *info, void *context)
 static void test_lists(void)
 {
 	static const struct census wanted[] = {
-		{ "p5", 38, 20 }, { "p6", 106, 68 }, { "netburst", 44, 0 },
+		{ "p5", 38, 20 }, { "p6", 106, 68 }, { "netburst", 45, 0 },
 		{ "k7", 23, 0 },  { "k8", 80, 0 },   { "k10", 0, 0 },
 	};
 

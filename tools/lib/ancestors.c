@@ -98,10 +98,6 @@ int pctr_find_row(const struct pmu *pmu, const char *name,
 		return fail(-EOPNOTSUPP,
 			    "%s is an event of %s, but the PMU is %s", name,
 			    class->pmu, pmu->name);
-	if (pctr_has_trait(found, NO_INDEX))
-		return fail(-EOPNOTSUPP,
-			    "%s is not among Linux's %d NetBurst events", name,
-			    NETBURST_EVENTS);
 
 	found->prefix = class->prefix;
 	*event = (struct pctr_event){

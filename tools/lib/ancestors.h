@@ -39,8 +39,6 @@
 #define OWN_OR_OTHER "o"
 #define TAKES_BUSREQTYPE "b"
 #define TAKES_TAG "t"
-/* Linux has no number for it. */
-#define NO_INDEX "x"
 
 extern const char pctr_p5_events[], pctr_p6_events[], pctr_p4_events[],
 	pctr_k7_events[], pctr_k8_events[];

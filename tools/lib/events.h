@@ -87,7 +87,9 @@ uint64_t pctr_encode_raw(const struct pmu *pmu, const struct pctr_event *event);
 int pctr_check_family(const struct pmu *pmu, const struct pctr_event *event);
 
 /* netburst.c */
-#define NETBURST_EVENTS 46
+#define NETBURST_EVENTS 47
+/* This one follows perf's list, and libpfm lacks it too. */
+#define NETBURST_SIMD_MOVES 46
 #define NETBURST_REPLAYS 9
 
 int pctr_netburst_from_vendor(const struct vendor_encoding *encoding,

@@ -42,7 +42,8 @@ const char pctr_p4_events[] =
 	UOPS(20, "64bit-mmx-uop", "Uops on 64-bit vectors of integers")
 	UOPS(21, "128bit-mmx-uop", "Uops on 128-bit vectors of integers")
 	UOPS(22, "x87-fp-uop", "x87 arithmetic uops")
-	MASKED(0, "x87-simd-moves-uop", "", "", 0, NO_INDEX UNLISTED)
+	MASKED(46, "x87-simd-moves-uop", "x87 and SIMD uops that move or store (port 0) or load (port 2)",
+	       "allp0=8 allp2=10", 0x18, TAKES_TAG)
 	MASKED(24, "global-power-events", "Cycles while not stopped", "running=1", 0x01, "")
 	MASKED(25, "tc-ms-xfer", "Switches from the trace cache to microcode", "cisc=1", 0x01, "")
 	MASKED(26, "uop-queue-writes", "Uops queued, by their source", "from-tc-build=1 from-tc-deliver=2 from-rom=4", 0x07, "")

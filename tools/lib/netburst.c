@@ -31,6 +31,7 @@
 #define DRIVERS_BITS (ENABLE | ESCR_SELECT | T0_INTERRUPT | T1_INTERRUPT)
 
 #define NOT_BOGUS 0x1
+#define SIMD_MOVES_SELECT 0x2e
 
 /* clang-format off */
 /* libpfm's names in perf's order, with a mask if libpfm insists on one. */
@@ -51,6 +52,8 @@ static const char vendor_names[NETBURST_EVENTS][36] = {
 	"replay_event:NBOGUS", "instr_retired:NBOGUSTAG", "uops_retired:NBOGUS",
 	"uops_type:TAGLOADS", "branch_retired:MMNP", "mispred_branch_retired",
 	"x87_assist:FPSU", "machine_clear:CLEAR", "instr_completed:NBOGUS",
+	/* The same unit, with another event select. */
+	[NETBURST_SIMD_MOVES] = "x87_FP_uop",
 };
 
 /* libpfm's masks for perf's metrics, from 1. */
@@ -235,6 +238,9 @@ int pctr_netburst_registers(const struct pctr_event *event, uint32_t *escr,
 		ENABLE | put(T0_USR, get(PCTR_USR, event->flags)) |
 		put(T0_OS, get(PCTR_OS, event->flags)) |
 		put(T0_INTERRUPT, event->period != 0);
+	if (event->code == NETBURST_SIMD_MOVES)
+		both = (both & ~EVENT_SELECT) |
+		       put(EVENT_SELECT, SIMD_MOVES_SELECT);
 	*escr = both >> 32;
 	*cccr = both;
 	return 0;

@@ -287,6 +287,8 @@ int pctr_explain(const char *pmu_name, const struct pctr_event *event,
 			return err;
 		explain(&to, "ESCR", escr, "selects the event", escr_layout);
 		explain(&to, "CCCR", cccr, "controls the counter", cccr_layout);
+		if (event->code == NETBURST_SIMD_MOVES)
+			return 0;
 	} else {
 		select |= SELECT_EN | flag_if(event->period, SELECT_INT);
 		explain(&to, "selector", select, "the event-select register",

@@ -140,7 +140,8 @@ _clear_samples_
 AMD's _event_ has 12 bits. The Pentium adds the flag *clocks*, for the clocks
 that an event lasts, and cannot sample.
 
-On NetBurst _event_ is an index in perf's list of 46 events, _umask_ the 16-bit
+On NetBurst _event_ is an index in perf's list of 46 events, or 46 for
+x87_SIMD_moves_uop, which needs the direct driver. _umask_ is the 16-bit
 event mask and _cmask_ the threshold. It adds the flags *compare*, *complement*
 (*inv*), *cascade*, *tag=*0..15, *replay=*1..9 and
 *active=any*|*single*|*both*|*none*. The module picks the ESCR, and each

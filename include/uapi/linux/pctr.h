@@ -27,9 +27,9 @@
 /* Pentium: the clocks for which the event lasts, not its occurrences. */
 #define PCTR_CLOCKS 0x100
 /*
- * NetBurst. Its code is an index in perf's list of 46 events, umask the event
- * mask, cmask the threshold, and PCTR_INV the complement bit. A threshold, edge
- * or complement implies PCTR_COMPARE.
+ * NetBurst. Its code is an index in perf's list of 46 events, or 46 for
+ * x87_SIMD_moves_uop. umask is the event mask, cmask the threshold, and PCTR_INV
+ * the complement bit. A threshold, edge or complement implies PCTR_COMPARE.
  */
 #define PCTR_COMPARE 0x200
 /* Waits for the overflow of the counter that it is paired with. */
