@@ -17,7 +17,8 @@ const struct pctr_driver *pctr_driver;
 /* All under pctr_lock. */
 static enum pctr_driver_id choice;
 static unsigned int users;
-static struct pctr_why reason;
+static const char *reason;
+static struct pctr_why direct_failure;
 
 static int set_choice(const char *text, const struct kernel_param *param)
 {
@@ -76,20 +77,17 @@ static int choose(enum pctr_driver_id wanted, bool prefer_shared,
 		return pctr_refuse(why, -EBUSY, "the machine is suspending");
 
 	if (wanted != AUTO) {
-		strscpy(reason.text,
-			wanted == choice ? "the driver parameter asks for it" :
-					   "its first user asked for it",
-			sizeof(reason.text));
+		reason = wanted == choice ? "the driver parameter asks for it" :
+					    "its first user asked for it";
 		return wanted == PCTR_DRIVER_DIRECT ?
 			       acquire(&pctr_direct_driver, why) :
 			       0;
 	}
 
 	objection = against_direct(prefer_shared);
-	strscpy(reason.text, objection ?: "nobody else was using the PMU",
-		sizeof(reason.text));
-	if (!objection)
-		acquire(&pctr_direct_driver, &reason);
+	reason = objection ?: "nobody else was using the PMU";
+	if (!objection && acquire(&pctr_direct_driver, &direct_failure))
+		reason = direct_failure.text;
 	return 0;
 }
 
@@ -185,7 +183,7 @@ int pctr_check_driver(enum pctr_driver_id driver,
 const char *pctr_driver_reason(void)
 {
 	lockdep_assert_held(&pctr_lock);
-	return pctr_driver ? reason.text : "no counter is on";
+	return pctr_driver ? reason : "no counter is on";
 }
 
 void pctr_drivers_exit(void)

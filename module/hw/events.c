@@ -148,9 +148,11 @@ static unsigned long fixed_counters_for(const struct pctr_pmu *pmu,
 int pctr_hw_check_fields(const struct pctr_pmu *pmu,
 			 const struct pctr_event *event, struct pctr_why *why)
 {
+	static const u8 zeros[sizeof(event->reserved)];
+
 	if (!pmu->family)
 		return pctr_refuse(why, -EOPNOTSUPP, "this CPU has no PMU");
-	if (memchr_inv(event->reserved, 0, sizeof(event->reserved)))
+	if (memcmp(event->reserved, zeros, sizeof(zeros)))
 		return pctr_refuse(why, -EINVAL, "a reserved field is not 0");
 	if (event->core_type && event->core_type != pmu->core_type)
 		return pctr_refuse(why, -EOPNOTSUPP,

@@ -187,7 +187,7 @@ static void four_counters(void)
 	stop_start = COST(REPEATS, (pctr_stop(set), pctr_start(set)));
 	program = COST(20, OK(pctr_program(set, 3, others, turn++ % 2)));
 	pctr_close(set);
-	reopen = COST(5, reopen_pctr(four));
+	reopen = COST(100, reopen_pctr(four));
 	by_ioctl = read_by_ioctl(FOUR_EVENTS);
 	floor = empty_ioctl();
 
@@ -212,7 +212,7 @@ static void four_counters(void)
 	       COST(20, pctr_events_free(events_of(FOUR_EVENTS))), NOTHING,
 	       NOTHING);
 	report("Open and close 4, ready for `rdpmc`", reopen,
-	       COST(5, reopen_perf()), NOTHING);
+	       COST(100, reopen_perf()), NOTHING);
 }
 
 static void every_counter(void)

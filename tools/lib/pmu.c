@@ -134,14 +134,10 @@ static const char *amd_name(unsigned int family, unsigned int model)
 	}
 }
 
-const char *pctr_host_pmu(void)
+static const char *host_name(void)
 {
-	static const char *_Atomic known;
 	unsigned int signature, vendor, family, model, unused;
 
-	/* In a virtual machine each CPUID costs an exit. */
-	if (known)
-		return known;
 	__cpuid(0, unused, vendor, unused, unused);
 	__cpuid(1, signature, unused, unused, unused);
 	family = signature >> 8 & 0xf;
@@ -150,12 +146,10 @@ const char *pctr_host_pmu(void)
 		family += signature >> 20 & 0xff;
 
 	if (vendor == signature_INTEL_ebx)
-		known = intel_name(family, model);
-	else if (vendor == signature_AMD_ebx || family == 0x18)
-		known = amd_name(family, model);
-	else
-		known = "none";
-	return known;
+		return intel_name(family, model);
+	if (vendor == signature_AMD_ebx || family == 0x18)
+		return amd_name(family, model);
+	return "none";
 }
 
 const char *pctr_known_pmu(unsigned int index)
@@ -163,17 +157,30 @@ const char *pctr_known_pmu(unsigned int index)
 	return index < ARRAY_SIZE(pmus) - 1 ? pmus[index].name : NULL;
 }
 
-const struct pmu *pctr_find_pmu(const char *name)
+static const struct pmu *pmu_named(const char *name)
 {
-	const char *wanted = name ? name : pctr_host_pmu();
-
 	for (size_t i = 0; i < ARRAY_SIZE(pmus); i++)
-		if (!strcasecmp(wanted, pmus[i].name))
+		if (!strcasecmp(name, pmus[i].name))
 			return &pmus[i];
 	return fail(
 		NULL,
 		"no PMU is called \"%.40s\"; \"pctr list --pmus\" has the names",
 		name);
+}
+
+const struct pmu *pctr_find_pmu(const char *name)
+{
+	/* In a virtual machine each CPUID costs an exit. */
+	static const struct pmu *_Atomic host;
+
+	if (!name && !host)
+		host = pmu_named(host_name());
+	return name ? pmu_named(name) : host;
+}
+
+const char *pctr_host_pmu(void)
+{
+	return pctr_find_pmu(NULL)->name;
 }
 
 int pctr_find_alias(const struct pmu *pmu, const char *name,

@@ -202,7 +202,8 @@ int pctr_open_on(struct pctr_set **result, const struct pctr_events *events,
 		return fail(
 			-EINVAL,
 			"the size of the target is not sizeof(struct pctr_target)");
-	set = calloc(1, sizeof(*set));
+	set = calloc(1, sizeof(*set) + pctr_events_count(events) *
+					       sizeof(*set->names));
 	if (!set)
 		return fail(-ENOMEM, "out of memory");
 	set->fd = -1;

@@ -33,7 +33,7 @@ struct pctr_set {
 	struct marks begin_marks, end_marks, unused_marks;
 	uint64_t begin[PCTR_MAX_EVENTS], end[PCTR_MAX_EVENTS];
 	uint64_t overhead[PCTR_MAX_EVENTS];
-	char names[PCTR_MAX_EVENTS][sizeof(((struct named_event *)0)->name) + 2];
+	char names[][sizeof(((struct named_event *)0)->name) + 2];
 };
 
 /* Unique to a thread that has opened a set; 0 in others, and after a fork. */
