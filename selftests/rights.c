@@ -19,7 +19,7 @@ static bool rdpmc_works(void)
 	return !status;
 }
 
-TEST(rdpmc_lasts_as_long_as_the_mapping, DIRECT)
+TEST_IF(rdpmc_lasts_as_long_as_the_mapping, DIRECT, HAS_PAGE)
 {
 	struct pctr_set *set;
 	pid_t child;
@@ -63,7 +63,7 @@ static void check_grant_keeps_totals(void)
 	PUT("all/ctr0/value", "0");
 	spin(LOOP / 2);
 	set = open_self("instructions:u");
-	SAME_TEXT(pctr_method(set), "rdpmc");
+	SAME_TEXT(pctr_method(set), BEST_METHOD);
 	pin(1);
 	spin(LOOP / 2);
 	NEAR(get_number("all/ctr0/value"), LOOP);

@@ -19,7 +19,7 @@ TEST(a_region_counts_true, BOTH)
 	uint64_t counts[3];
 
 	SAME_TEXT(pctr_driver(set), test_driver);
-	SAME_TEXT(pctr_method(set), "rdpmc");
+	SAME_TEXT(pctr_method(set), BEST_METHOD);
 	EQUAL(pctr_read(set, counts), -ENODATA);
 	pctr_begin(set);
 	spin(LOOP);
@@ -72,7 +72,7 @@ TEST(a_disturbed_region_says_so, BOTH)
 	EQUAL(pctr_read(set, &count), PCTR_SWITCHED | PCTR_MIGRATED);
 }
 
-TEST(a_thread_reads_itself_with_no_system_call, BOTH | EMULATED)
+TEST_IF(a_thread_reads_itself_with_no_system_call, BOTH | EMULATED, HAS_PAGE)
 {
 	struct sock_filter only_exit[] = {
 		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0),
@@ -139,7 +139,7 @@ TEST(an_event_is_changed_on_a_full_pmu, BOTH)
 			    NULL))
 		spec = text("%s,branches:u", spec);
 	set = open_self(spec);
-	SAME_TEXT(pctr_method(set), "rdpmc");
+	SAME_TEXT(pctr_method(set), BEST_METHOD);
 	OK(pctr_program(set, 0, events_of("branches:uk"), 0));
 	OK(pctr_program(set, 0, events_of("branches:u"), 0));
 	spin(LOOP);

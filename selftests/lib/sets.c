@@ -121,6 +121,12 @@ static struct pctr_event random_event(void)
 	return event;
 }
 
+/* Counted in the kernel, the model's fast event drowns perf in its own NMIs. */
+static void avoid_fast_event(struct pctr_event *event)
+{
+	event->code += event->code == METER_FAST_EVENT;
+}
+
 static bool random_call(int fd)
 {
 	static struct pctr_state *states;
@@ -130,7 +136,7 @@ static bool random_call(int fd)
 	struct pctr_values values = { .cpu = random() % 3 };
 	struct pctr_states list;
 	size_t size;
-	void *map;
+	void *argument, *map;
 
 	states = states ?: calloc(256, sizeof(*states));
 	list = (struct pctr_states){ (uintptr_t)states, 256 };
@@ -144,7 +150,9 @@ static bool random_call(int fd)
 			    random() % 2 ? PCTR_IOC_READ : PCTR_IOC_READ_CPU,
 			    values);
 	case 3:
-		return CALL(fd, PCTR_IOC_PROGRAM, program);
+		argument = garble(&program, sizeof(program));
+		avoid_fast_event(&program.event);
+		return !ioctl(fd, PCTR_IOC_PROGRAM, argument);
 	case 4:
 		return CALL(fd, PCTR_IOC_RING, window);
 	case 5:
@@ -183,6 +191,7 @@ unsigned int fuzz_device(void)
 				     .count = 1 + random() % 3 };
 	int fd = open("/dev/pctr", O_RDWR | O_CLOEXEC);
 	unsigned int accepted;
+	void *argument;
 
 	if (fd < 0)
 		return 0;
@@ -193,9 +202,10 @@ unsigned int fuzz_device(void)
 		request.flags = PCTR_OPEN_VIA_PERF;
 	for (unsigned int i = 0; i < request.count; i++)
 		request.events[i] = random_event();
-	accepted =
-		!ioctl(fd, PCTR_IOC_OPEN,
-		       garble(&request, offsetof(struct pctr_open, events[1])));
+	argument = garble(&request, offsetof(struct pctr_open, events[1]));
+	for (unsigned int i = 0; i < ARRAY_SIZE(request.events); i++)
+		avoid_fast_event(&request.events[i]);
+	accepted = !ioctl(fd, PCTR_IOC_OPEN, argument);
 	for (long calls = random() % 12; calls; calls--)
 		accepted += random_call(fd);
 	close(fd);

@@ -28,6 +28,9 @@ unsigned int fuzz_device(void);
 
 /* A running set on the calling thread. */
 struct pctr_set *open_self(const char *spec);
+/* Whether such a set reads by rdpmc, which under direct it cannot on Nehalem. */
+#define HAS_PAGE (!chip_is("nehalem") || strcmp(test_driver, "direct") != 0)
+#define BEST_METHOD (HAS_PAGE ? "rdpmc" : "ioctl")
 /* A child that spins on @cpu until it is killed. */
 pid_t keep_busy(int cpu);
 
