@@ -62,7 +62,10 @@ rerun_makes_exact_passes() {
 }
 
 stat_formats() {
-	pctr stat -e instructions:u,cycles:u "$spin" 4000000 2>&1 | has 'insn per cycle' &&
+	derived='insn per cycle'
+	# Only three counters count cycles there, and this kernel's perf forgets it.
+	[ "${PCTR_CHIP-}.$1" != bulldozer.shared ] || derived='use the direct driver'
+	pctr stat -e instructions:u,cycles:u "$spin" 4000000 2>&1 | has "$derived" &&
 		pctr stat true 2>&1 | has "($1 driver)" &&
 		pctr stat -r 3 -x';' -e branches:u true 2>&1 | grep -E '^[0-9]+;;branches:u;[0-9.]+%;[0-9]+;100.00;;$' &&
 		pctr stat -x, -e cpu/event=0xc0,umask=0/u true 2>&1 | has ',"cpu/event=0xc0,umask=0/u",' &&

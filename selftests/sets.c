@@ -340,7 +340,10 @@ TEST(reads_never_go_backwards, BOTH)
 }
 
 /* The page's counts must carry on when the hardware wraps under them. */
-TEST_IF(reads_cross_hardware_wraps, BOTH | EMULATED, !chip_is("alderlake"))
+/* These refuse the fast event on a task, as not every counter counts it alike. */
+TEST_IF(reads_cross_hardware_wraps, BOTH | EMULATED,
+	!chip_is("alderlake") &&
+		!(chip_is("bulldozer") && !strcmp(test_driver, "shared")))
 {
 	struct pctr_set *set = open_self(text("r%x:u", METER_FAST_EVENT));
 	uint64_t weight =
