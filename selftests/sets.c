@@ -339,8 +339,10 @@ TEST(reads_never_go_backwards, BOTH)
 	}
 }
 
-/* The page's counts must carry on when the hardware wraps under them. */
-/* These refuse the fast event on a task, as not every counter counts it alike. */
+/*
+ * The page's counts must carry on when the hardware wraps under them. The two
+ * exceptions refuse the fast event on a task, as their counters differ.
+ */
 TEST_IF(reads_cross_hardware_wraps, BOTH | EMULATED,
 	!chip_is("alderlake") &&
 		!(chip_is("bulldozer") && !strcmp(test_driver, "shared")))
