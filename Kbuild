@@ -7,7 +7,7 @@ pctr-y := $(addprefix module/, \
 	driver/follow.o driver/lane.o driver/taskset.o driver/grant.o \
 	driver/shared.o driver/perf.o driver/perfset.o \
 	hw/events.o hw/registers.o hw/selector.o hw/openbsd.o \
-	hw/intel.o hw/amd.o hw/p5.o hw/p6.o hw/netburst.o hw/netburst-perf.o)
+	hw/intel.o hw/amd.o hw/p5.o hw/p6.o hw/netburst.o)
 
 pctr-version := $(shell . $(src)/dkms.conf && echo $$PACKAGE_VERSION)
 

@@ -161,6 +161,25 @@ static int program(struct pctr_set *set, const void __user *from,
 	return pctr_set_program(set, request.index, &request.event, why);
 }
 
+static int attach(struct pctr_set *set, const s32 __user *from,
+		  struct pctr_why *why)
+{
+	struct task_struct *task;
+	int err;
+	s32 pid;
+
+	if (get_user(pid, from))
+		return pctr_bad_address(why);
+	rcu_read_lock();
+	task = get_pid_task(find_vpid(pid), PIDTYPE_PID);
+	rcu_read_unlock();
+	if (!task)
+		return pctr_refuse(why, -ESRCH, "there is no process %d", pid);
+	err = pctr_set_attach(set, task, why);
+	put_task_struct(task);
+	return err;
+}
+
 static int advance_ring(struct pctr_set *set, void __user *at,
 			struct pctr_why *why)
 {
@@ -280,6 +299,10 @@ static noinline long other_ioctl(struct file *file, unsigned int command,
 	case PCTR_IOC_PROGRAM:
 		if (set)
 			return program(set, argument, why);
+		break;
+	case PCTR_IOC_ATTACH:
+		if (set)
+			return attach(set, argument, why);
 		break;
 	case PCTR_IOC_RING:
 		if (set)

@@ -13,9 +13,6 @@ static int __init pctr_init(void)
 	err = pctr_cpus_init();
 	if (err)
 		return err;
-	err = pctr_hw_mend_perf();
-	if (err)
-		goto err_mend;
 	err = pctr_debugfs_init();
 	if (err)
 		goto err_debugfs;
@@ -38,8 +35,6 @@ err_dev:
 err_sysfs:
 	pctr_debugfs_exit();
 err_debugfs:
-	pctr_hw_unmend_perf();
-err_mend:
 	pctr_cpus_exit();
 	return err;
 }
@@ -49,7 +44,6 @@ static void __exit pctr_exit(void)
 	pctr_dev_exit();
 	pctr_sysfs_exit();
 	pctr_debugfs_exit();
-	pctr_hw_unmend_perf();
 	pctr_cpus_exit();
 }
 

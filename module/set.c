@@ -12,7 +12,7 @@
 #include "ring.h"
 #include "set.h"
 
-#define EVENT_FLAGS (PCTR_SLOT_FLAGS | PCTR_FREQUENCY | PCTR_CPU_CLOCK)
+#define EVENT_FLAGS (PCTR_SLOT_FLAGS | PCTR_FREQUENCY | PCTR_SOFTWARE)
 #define OPEN_FLAGS (PCTR_OPEN_THREADS | PCTR_OPEN_INHERIT | PCTR_OPEN_ON_EXEC)
 #define MAX_FREQUENCY 100000
 /* Perf would quietly raise a shorter one. */
@@ -80,7 +80,7 @@ static int check_form(struct pctr_event *event, struct pctr_why *why)
 	if (!(event->flags & PCTR_CPU_CLOCK))
 		return check_rights(event, why);
 
-	if (event->code || event->umask || event->cmask || event->extra ||
+	if (event->umask || event->cmask || event->extra ||
 	    (event->flags & PCTR_QUALIFIERS))
 		return pctr_refuse(why, -EINVAL,
 				   "cpu-clock takes no qualifier");
@@ -291,6 +291,7 @@ int pctr_set_each_task(struct pctr_set *set,
 
 	if (err)
 		return pctr_refuse(why, err, "killed");
+	set->attach = attach;
 	if (set->flags & PCTR_OPEN_THREADS)
 		err = attach_threads(set, attach, why);
 	else
@@ -342,7 +343,9 @@ static int get_driver(struct pctr_set *set, struct pctr_why *why)
 	}
 	if (err)
 		return err;
-	if (set->flags & PCTR_OPEN_VIA_PERF)
+	if (set->direct)
+		err = pctr_driver_insist(PCTR_DRIVER_DIRECT, why);
+	else if (set->flags & PCTR_OPEN_VIA_PERF)
 		err = pctr_driver_get_unless_shared(prefer_shared, why);
 	else
 		err = pctr_driver_get(1, prefer_shared, why);
@@ -408,8 +411,9 @@ struct pctr_set *pctr_set_open(const struct pctr_open *request,
 			       struct task_struct *task,
 			       const struct cpumask *cpus, struct pctr_why *why)
 {
-	bool only_rdpmc = request->flags == PCTR_OPEN_RDPMC && task == current;
-	bool via_perf = request->flags == PCTR_OPEN_VIA_PERF && task == current;
+	u32 flags = request->flags & ~PCTR_OPEN_DIRECT;
+	bool only_rdpmc = flags == PCTR_OPEN_RDPMC && task == current;
+	bool via_perf = flags == PCTR_OPEN_VIA_PERF && task == current;
 	struct pctr_set *set;
 	int err;
 
@@ -417,8 +421,7 @@ struct pctr_set *pctr_set_open(const struct pctr_open *request,
 		return ERR_PTR(pctr_refuse(why, -EINVAL,
 					   "a set has from 1 to %u events",
 					   PCTR_MAX_EVENTS));
-	if (!only_rdpmc && !via_perf &&
-	    (request->flags & ~(task ? OPEN_FLAGS : 0)))
+	if (!only_rdpmc && !via_perf && (flags & ~(task ? OPEN_FLAGS : 0)))
 		return ERR_PTR(
 			pctr_refuse(why, -EINVAL, "unknown flags for a set"));
 	set = kzalloc(sizeof(*set), GFP_KERNEL_ACCOUNT);
@@ -426,7 +429,8 @@ struct pctr_set *pctr_set_open(const struct pctr_open *request,
 		return ERR_PTR(pctr_no_memory(why));
 
 	set->count = request->count;
-	set->flags = request->flags;
+	set->flags = flags;
+	set->direct = request->flags & PCTR_OPEN_DIRECT;
 	memcpy(set->events, request->events, sizeof(set->events));
 	if (task)
 		set->task = get_task_struct(task);
@@ -492,4 +496,21 @@ int pctr_set_program(struct pctr_set *set, unsigned int index,
 			why, -EOPNOTSUPP,
 			"an event that takes more than one counter needs a new set");
 	return err ?: set->ops->program(set, index, event, &needs, why);
+}
+
+int pctr_set_attach(struct pctr_set *set, struct task_struct *task,
+		    struct pctr_why *why)
+{
+	struct task_struct *first = set->task;
+	int err;
+
+	if (!first || pctr_set_is_one_thread(set))
+		return pctr_refuse(why, -EOPNOTSUPP,
+				   "this set takes no more tasks");
+	mutex_lock(&set->rings_lock);
+	set->task = task;
+	err = pctr_set_each_task(set, set->attach, why);
+	set->task = first;
+	mutex_unlock(&set->rings_lock);
+	return err;
 }

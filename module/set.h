@@ -33,7 +33,7 @@ struct pctr_set {
 	unsigned int count;
 	u32 flags;
 	bool samples;
-	bool holds_driver;
+	bool holds_driver, direct;
 	enum pctr_driver_id driver;
 	/* The task that was named, or NULL for a set on @cpus. */
 	struct task_struct *task;
@@ -46,6 +46,8 @@ struct pctr_set {
 	u32 perf_types[PCTR_CORE_TYPES + 1];
 	unsigned int types; /* how many of those there are */
 
+	int (*attach)(struct pctr_set *set, struct task_struct *task,
+		      struct pctr_why *why);
 	struct pid_namespace *pid_ns;
 	struct pctr_ring __rcu **rings; /* by CPU; some may be NULL */
 	struct mutex rings_lock; /* for their consumer */
@@ -116,6 +118,8 @@ struct pctr_set *pctr_set_open(const struct pctr_open *request,
 			       struct task_struct *task,
 			       const struct cpumask *cpus,
 			       struct pctr_why *why);
+int pctr_set_attach(struct pctr_set *set, struct task_struct *task,
+		    struct pctr_why *why);
 void pctr_set_close(struct pctr_set *set);
 int pctr_set_program(struct pctr_set *set, unsigned int index,
 		     struct pctr_event *event, struct pctr_why *why);

@@ -274,11 +274,15 @@ NETBURST_ALONE(a_cascade_starts_at_its_partners_overflow)
 	NEAR(get_number("cpu0/ctr14/value"), LOOP);
 }
 
-TEST_IF(perf_is_given_nothing_that_it_would_get_wrong, SHARED,
-	is_family("netburst"))
+TEST_IF(only_direct_will_do_where_perf_will_not, AUTO,
+	is_family("netburst") || is_family("p5"))
 {
-	REFUSED("cpu0/ctr0/config", "event=38,umask=1,active=both", EOPNOTSUPP,
-		"direct driver");
-	REFUSED("cpu0/ctr0/config", "event=46,umask=8", EOPNOTSUPP,
-		"no number");
+	const char *file = strdup(file_of("cpu0", 0, "config"));
+
+	PUT(file, config_of("instructions"));
+	SAME_TEXT(get("cpu0/driver"), "direct");
+	CONTAINS(get("driver_reason"), "perf");
+	PUT(file, "off");
+	PUT(PARAMETERS "driver", "shared");
+	REFUSED(file, config_of("instructions"), EOPNOTSUPP, "direct driver");
 }

@@ -13,7 +13,7 @@ p5) name=P5_INSTRS_EX:u drivers=direct ;;
 p6) name=p6-inst-retired,usr ;;
 k7) name=k7-retired-instructions,usr ;;
 k8) name=k8-fr-retired-x86-instructions,usr ;;
-netburst) name=p4-instr-retired,mask=nbogusntag+nbogustag,usr ;;
+netburst) name=p4-instr-retired,mask=nbogusntag+nbogustag,usr drivers=direct ;;
 *) echo "1..0 # SKIP $family is not one of the ancestors" && exit 4 ;;
 esac
 
@@ -48,7 +48,7 @@ for driver in $drivers; do
 	check "stat_counts.$driver" stat_counts
 	[ "$family" = p5 ] || check "record_samples.$driver" record_samples
 done
-if [ "$family" != p5 ]; then
+if [ "$drivers" != direct ]; then
 	check stat_counts_a_cpu.shared stat_counts_a_cpu
 	check perf_agrees perf_agrees
 fi

@@ -249,7 +249,6 @@ TEST_IF(a_cpu_newer_than_pctr_goes_to_shared, AUTO, chip_is("perfmon6"))
 {
 	PUT(CTR "event", "0xc0");
 	SAME_TEXT(get("cpu0/driver"), "shared");
-	CONTAINS(get("driver_reason"), "perfmon v6");
 	PUT(CTR "event", "off");
 	PUT(PARAMETERS "driver", "direct");
 	REFUSED(CTR "event", "0xc0", EOPNOTSUPP, "perfmon v6");

@@ -107,6 +107,7 @@ for driver in direct shared; do
 done
 
 apply_is_all_or_nothing_and_keeps_totals() {
+	echo auto >/sys/module/pctr/parameters/driver
 	printf '\357\273\277# boot\r\nALL\t= instructions:u\r\ncpus 1 = "branches:u" # one' >"$scratch/conf"
 	pctr apply "$scratch/conf" && has shared <$sys/cpu0/driver && taskset -c 1 "$spin" $loop || return
 	before=$(pctr show | awk '/ctr|fixed/ { print $1, $2, $5 }')

@@ -82,7 +82,7 @@ TEST(direct_names_the_watchdog, DIRECT)
 	SAME_TEXT(get("cpu0/ctr0/state"), "off");
 }
 
-TEST_IF(pctr_first_gives_perf_a_refusal, AUTO, has_direct())
+TEST(direct_gives_perf_a_refusal, DIRECT)
 {
 	PUT("cpu0/ctr0/config", COUNTING);
 	SAME_TEXT(get("cpu0/driver"), "direct");
@@ -112,8 +112,7 @@ TEST(a_stock_machine_simply_counts, AUTO)
 	set_watchdog(true);
 	PUT("cpu0/ctr0/config", COUNTING ",period=500000");
 	SAME_TEXT(get("cpu0/driver"), "shared");
-	if (has_direct())
-		CONTAINS(get("driver_reason"), "NMI watchdog");
+	CONTAINS(get("driver_reason"), "default");
 	check_perf_counts();
 	spin(LOOP / 2);
 	NEAR(get_number(VALUE), LOOP);
@@ -271,7 +270,6 @@ TEST_IF(auto_shares_on_a_kvm_host, AUTO | EMULATED, chip_is("zen5"))
 
 	PUT("cpu0/ctr0/config", COUNTING);
 	SAME_TEXT(get("cpu0/driver"), "shared");
-	CONTAINS(get("driver_reason"), "guests");
 	stop_the_guest(guest);
 }
 

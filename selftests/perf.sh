@@ -13,7 +13,7 @@ trap 'rm -f "$data" "$data.old"' EXIT
 total() { awk -F, -v event="$1" '$3 ~ event { sum += $1 } END { printf "%.0f", sum }' "$data"; }
 
 # Linux's NetBurst driver loads each counter with the period before the right
-# one. Without pctr it is right only on a whole CPU, the second time it is asked.
+# one. It is right only on a whole CPU, the second time it is asked.
 perf_on() {
 	cpu=$1 verb=$2
 	shift 2

@@ -18,7 +18,6 @@ const struct pctr_driver *pctr_driver;
 static enum pctr_driver_id choice;
 static unsigned int users;
 static const char *reason;
-static struct pctr_why direct_failure;
 
 static int set_choice(const char *text, const struct kernel_param *param)
 {
@@ -47,17 +46,6 @@ static const struct kernel_param_ops choice_ops = {
 module_param_cb(driver, &choice_ops, NULL, 0644);
 MODULE_PARM_DESC(driver, "auto, direct or shared; can be changed while idle");
 
-/* Why "auto" should not even try the direct driver, or NULL. */
-static const char *against_direct(bool prefer_shared)
-{
-	if (prefer_shared)
-		return "the first event needed it";
-	if (!ns_capable_noaudit(&init_user_ns, CAP_PERFMON) &&
-	    !ns_capable_noaudit(&init_user_ns, CAP_SYS_ADMIN))
-		return "the first user lacked CAP_PERFMON";
-	return pctr_direct_rival();
-}
-
 static int acquire(const struct pctr_driver *driver, struct pctr_why *why)
 {
 	int err = driver->acquire(why);
@@ -71,8 +59,6 @@ static int acquire(const struct pctr_driver *driver, struct pctr_why *why)
 static int choose(enum pctr_driver_id wanted, bool prefer_shared,
 		  struct pctr_why *why)
 {
-	const char *objection;
-
 	if (cpumask_empty(&pctr_live_cpus))
 		return pctr_refuse(why, -EBUSY, "the machine is suspending");
 
@@ -84,10 +70,11 @@ static int choose(enum pctr_driver_id wanted, bool prefer_shared,
 			       0;
 	}
 
-	objection = against_direct(prefer_shared);
-	reason = objection ?: "nobody else was using the PMU";
-	if (!objection && acquire(&pctr_direct_driver, &direct_failure))
-		reason = direct_failure.text;
+	if (pctr_first_cpu()->pmu.direct_only) {
+		reason = pctr_first_cpu()->pmu.direct_only;
+		return acquire(&pctr_direct_driver, why);
+	}
+	reason = "that is the default";
 	return 0;
 }
 

@@ -302,39 +302,13 @@ static int direct_acquire(struct pctr_why *why)
 	return 0;
 }
 
-static void find_rival(void *rival)
-{
-	const struct pctr_pmu *pmu = &this_cpu_ptr(pctr_cpus)->pmu;
-	const char *found = pmu->family ? pctr_hw_rival(pmu) : NULL;
-
-	if (found)
-		WRITE_ONCE(*(const char **)rival, found);
-}
-
-/* Who might write the PMU in spite of a reservation, or NULL. */
-const char *pctr_direct_rival(void)
-{
-	const char *rival = NULL;
-
-	on_each_cpu_mask(&pctr_live_cpus, find_rival, &rival, true);
-	return rival;
-}
-
-/* The kernel has no way to ask but to try. */
 const char *pctr_pmu_holder(void)
 {
-	const struct pctr_pmu *pmu = &pctr_first_cpu()->pmu;
-
 	lockdep_assert_held(&pctr_lock);
 
 	if (pctr_driver)
 		return pctr_driver == &pctr_direct_driver ? "pctr" : "perf";
-	if (!pmu->family || pmu->shared_only)
-		return "unknown";
-	if (!pctr_hw_reserve(pmu))
-		return "perf";
-	pctr_hw_unreserve(pmu);
-	return "nobody";
+	return "unknown";
 }
 
 static void direct_exit(void)

@@ -53,7 +53,6 @@ void pctr_driver_cpus_up(const struct cpumask *cpus);
 void pctr_driver_cpus_down(const struct cpumask *cpus);
 void pctr_drivers_exit(void);
 const char *pctr_driver_reason(void);
-const char *pctr_direct_rival(void);
 const char *pctr_pmu_holder(void);
 int pctr_direct_set_open(struct pctr_set *set, struct pctr_why *why);
 int pctr_grant_set_open(struct pctr_set *set, struct pctr_why *why);

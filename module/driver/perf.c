@@ -116,6 +116,10 @@ int pctr_perf_test(struct pctr_why *why)
 		return type;
 	if (!pctr_cpu(cpu)->pmu.family)
 		return pctr_refuse(why, -EOPNOTSUPP, "this CPU has no PMU");
+	if (pctr_cpu(cpu)->pmu.direct_only)
+		return pctr_refuse(why, -EOPNOTSUPP,
+				   "%s; use the direct driver",
+				   pctr_cpu(cpu)->pmu.direct_only);
 	pctr_hw_test_event(&test);
 	attr = pctr_perf_attr(type, &test);
 	attr.disabled = 0;

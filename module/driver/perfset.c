@@ -104,6 +104,11 @@ static struct perf_event_attr attr_of(const struct pctr_set *set,
 {
 	struct perf_event_attr attr = counting_attr(event);
 
+	/* Switches and migrations happen in the kernel, whoever caused them. */
+	if ((event->flags & PCTR_SOFTWARE) && !event->period &&
+	    (event->code == PERF_COUNT_SW_CONTEXT_SWITCHES ||
+	     event->code == PERF_COUNT_SW_CPU_MIGRATIONS))
+		attr.exclude_kernel = 0;
 	attr.sample_period = event->period;
 	attr.freq = !!(event->flags & PCTR_FREQUENCY);
 	attr.inherit = !!(set->flags & PCTR_OPEN_INHERIT);

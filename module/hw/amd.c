@@ -82,16 +82,8 @@ static int amd_refine(const struct pctr_pmu *pmu,
 	return 0;
 }
 
-static bool amd_hosts_guests(void)
-{
-	u64 efer;
-
-	return !rdmsrq_safe(MSR_EFER, &efer) && (efer & EFER_SVME);
-}
-
 static const struct pctr_family amd_family = {
 	.refine = amd_refine,
-	.hosts_guests = amd_hosts_guests,
 	SELECTOR_FAMILY,
 	.bind = pctr_selector_bind,
 	.write = pctr_selector_write,

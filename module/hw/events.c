@@ -66,6 +66,8 @@ void pctr_hw_discover(struct pctr_pmu *pmu)
 	/* A sampling counter shows its overflow by clearing its top bit. */
 	if (!pmu->max_period)
 		pmu->max_period = pmu->mask >> 1;
+	if (cpu_feature_enabled(X86_FEATURE_XENPV))
+		pmu->shared_only = "Xen stands between this kernel and the PMU";
 	if (!pmu->model && !pmu->shared_only)
 		pmu->shared_only = "pctr does not know this CPU model's rules";
 }
@@ -84,8 +86,8 @@ void pctr_hw_test_event(struct pctr_event *event)
 
 u64 pctr_hw_raw_config(const struct pctr_event *event)
 {
-	return event->flags & PCTR_CPU_CLOCK ? 0 :
-					       pctr_family->raw_config(event);
+	return event->flags & PCTR_SOFTWARE ? event->code :
+					      pctr_family->raw_config(event);
 }
 
 static const struct pctr_rule *find_rule(const struct pctr_pmu *pmu,

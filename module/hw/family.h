@@ -46,8 +46,6 @@ struct pctr_family {
 	int (*refine)(const struct pctr_pmu *pmu,
 		      const struct pctr_event *event, struct pctr_needs *needs,
 		      struct pctr_why *why);
-	/* Optional. Whether a hypervisor is at work on this CPU. */
-	bool (*hosts_guests)(void);
 	/* Moves whenever the kernel runs, on every counter in @test_slots. */
 	struct pctr_event test_event;
 	unsigned long test_slots;
@@ -86,7 +84,6 @@ extern const struct pctr_family *pctr_family;
 extern const struct pctr_family pctr_p5_family, pctr_p6_family,
 	pctr_netburst_family;
 
-bool pctr_intel_hosts_guests(void);
 void pctr_p5_discover(struct pctr_pmu *pmu);
 void pctr_p6_discover(struct pctr_pmu *pmu);
 void pctr_netburst_discover(struct pctr_pmu *pmu);

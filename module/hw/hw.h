@@ -43,6 +43,7 @@ struct pctr_pmu {
 	const struct pctr_model *model;
 	/* Why the direct driver must keep off this PMU, or NULL. */
 	const char *shared_only;
+	const char *direct_only; /* or why perf cannot drive it */
 	unsigned long counters;
 	unsigned long withheld; /* from the direct driver, by an erratum */
 	u64 mask; /* of a counter's bits */
@@ -126,9 +127,6 @@ int pctr_hw_from_selector(u32 selector, unsigned int slot,
 u32 pctr_hw_to_selector(const struct pctr_event *event, unsigned int slot,
 			bool enabled);
 bool pctr_hw_user_rdpmc(void);
-const char *pctr_hw_rival(const struct pctr_pmu *pmu);
-int pctr_hw_mend_perf(void);
-void pctr_hw_unmend_perf(void);
 
 bool pctr_hw_reserve(const struct pctr_pmu *pmu);
 void pctr_hw_unreserve(const struct pctr_pmu *pmu);
@@ -164,8 +162,8 @@ static inline u64 pctr_parts_of(const struct pctr_needs *needs,
 #define PCTR_READ_BY_MSR BIT(29)
 
 /*
- * The hot paths skip paravirt calls, which only Xen PV needs; see
- * pctr_hw_rival(). Bits above the PMU's width are undefined.
+ * The hot paths skip paravirt calls, which only Xen PV needs, and there the
+ * direct driver is refused. Bits above the PMU's width are undefined.
  */
 static __always_inline u64 pctr_hw_rdpmc(u32 index)
 {

@@ -2,7 +2,6 @@
 /* Intel's architectural performance monitoring, from version 2. */
 #include <asm/cpufeature.h>
 #include <asm/perf_event.h>
-#include <asm/special_insns.h>
 
 #include "hw/family.h"
 
@@ -190,14 +189,8 @@ static int intel_refine(const struct pctr_pmu *pmu,
 	return 0;
 }
 
-bool pctr_intel_hosts_guests(void)
-{
-	return __read_cr4() & X86_CR4_VMXE;
-}
-
 static const struct pctr_family intel_family = {
 	.refine = intel_refine,
-	.hosts_guests = pctr_intel_hosts_guests,
 	SELECTOR_FAMILY,
 	.bind = pctr_selector_bind,
 	.write = pctr_selector_write,

@@ -411,7 +411,6 @@ static void netburst_clear_overflows(struct pctr_claim *claim,
 
 const struct pctr_family pctr_netburst_family = {
 	.refine = netburst_refine,
-	.hosts_guests = pctr_intel_hosts_guests,
 	/* Cycles: the event that ctr0 counts on either thread. */
 	.test_event = { .code = 24, .flags = PCTR_OS },
 	.test_slots = 0x1,
@@ -444,6 +443,8 @@ void pctr_netburst_discover(struct pctr_pmu *pmu)
 	pmu->family = &pctr_netburst_family;
 	pmu->model = &netburst;
 	pmu->name = "netburst";
+	/* Since Linux 6.1, p4_pmu_set_period() loads the period before. */
+	pmu->direct_only = "perf miscounts on NetBurst";
 	pmu->counters =
 		GENMASK((pmu->threaded ? COUNTERS / 2 : COUNTERS) - 1, 0);
 	pmu->withheld = slots_of(pmu, BIT(BROKEN_COUNTER));

@@ -84,6 +84,7 @@ void pctr_p5_discover(struct pctr_pmu *pmu)
 	pmu->family = &pctr_p5_family;
 	pmu->model = &p5;
 	pmu->name = "p5";
+	pmu->direct_only = "perf has no driver for the Pentium";
 	pmu->counters = 0x3;
 	pmu->width = 40;
 	pmu->max_code = mmx ? LAST_MMX_EVENT : LAST_EVENT;

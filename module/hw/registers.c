@@ -11,18 +11,6 @@ bool pctr_hw_user_rdpmc(void)
 	return __read_cr4() & X86_CR4_PCE;
 }
 
-/* Who on this CPU may write the PMU without reserving it, or NULL. */
-const char *pctr_hw_rival(const struct pctr_pmu *pmu)
-{
-	if (pmu->family->hosts_guests && pmu->family->hosts_guests())
-		return "the machine is set up to host guests";
-	if (cpu_feature_enabled(X86_FEATURE_XENPV))
-		return "Xen stands between this kernel and the PMU";
-	if (pctr_hw_user_rdpmc())
-		return "perf grants rdpmc, and zeroes counters when it does";
-	return NULL;
-}
-
 /*
  * Perf reserves every general counter, so holding one would do; all of them
  * keep out anyone else too. Full-width addresses are not in the bitmap.

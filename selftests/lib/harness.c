@@ -140,8 +140,8 @@ int main(int argc, char **argv)
 	for (size_t i = !has_direct(); i < ARRAY_SIZE(drivers); i++) {
 		test_driver = drivers[i];
 		load_module("");
-		/* Linux has no perf driver for the Pentium. */
-		if (1 << i == SHARED && !strcmp(get("cpu0/pmu"), "p5"))
+		/* Perf has no driver for the first, and miscounts on the second. */
+		if (1 << i == SHARED && strstr("p5 netburst", get("cpu0/pmu")))
 			continue;
 		for (const struct test *test = tests; test; test = test->next)
 			if ((test->setup & 1 << i) && is_wanted(test, argv + 1))

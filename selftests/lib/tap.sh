@@ -40,9 +40,9 @@ fails_with() {
 # has TEXT: prints its input, which must have TEXT.
 has() { awk -v text="$1" '{ print } index($0, text) { found = 1 } END { exit !found }'; }
 
-# Loads the module afresh, with the NMI watchdog set so that it picks that driver.
+# Loads the module afresh, with that driver. The NMI watchdog is on only for shared.
 use_driver() {
 	[ ! -d /sys/class/pctr ] || rmmod pctr
 	{ [ "$1" = shared ] && echo 1 || echo 0; } 2>/dev/null >/proc/sys/kernel/nmi_watchdog
-	insmod "$PCTR_MODULE"
+	insmod "$PCTR_MODULE" "driver=$([ "$1" = direct ] && echo direct || echo auto)"
 }

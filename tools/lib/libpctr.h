@@ -129,6 +129,8 @@ struct pctr_target {
  */
 int pctr_open_on(struct pctr_set **set, const struct pctr_events *events,
 		 const struct pctr_target *target);
+/* Adds a task to a set with PCTR_OPEN_THREADS or _INHERIT, before it starts. */
+int pctr_attach(struct pctr_set *set, int pid);
 int pctr_start(struct pctr_set *set);
 int pctr_stop(struct pctr_set *set);
 /* The totals so far. A thread that counts itself makes no system call. */

@@ -138,7 +138,7 @@ static int open_on_this_thread(struct pctr_set *set, struct pctr_open *request)
 
 	set->thread = this_thread();
 	set->process = getpid();
-	request->flags = PCTR_OPEN_VIA_PERF;
+	request->flags |= PCTR_OPEN_VIA_PERF;
 	err = claim(set, request);
 	if (err)
 		return err;
@@ -155,7 +155,7 @@ static int open_on_this_thread(struct pctr_set *set, struct pctr_open *request)
 			       0 :
 			       test_pmu(request->events);
 	close(set->fd);
-	request->flags = 0;
+	request->flags &= ~PCTR_OPEN_VIA_PERF;
 	return claim(set, request);
 }
 
@@ -179,8 +179,9 @@ static int open_set(struct pctr_set *set, const struct pctr_events *events,
 		return err;
 	if (set->tsc_events && samples(&request))
 		return fail(-EOPNOTSUPP, "tsc cannot be in a set that samples");
-	if (target->pid == PCTR_THIS_THREAD && !target->flags &&
-	    !samples(&request) && !(request.events[0].flags & PCTR_CPU_CLOCK))
+	if (target->pid == PCTR_THIS_THREAD &&
+	    !(target->flags & ~PCTR_OPEN_DIRECT) && !samples(&request) &&
+	    !(request.events[0].flags & PCTR_CPU_CLOCK))
 		return open_on_this_thread(set, &request);
 	if (target->flags & PCTR_OPEN_VIA_PERF)
 		return fail(-EINVAL, "unknown flags for a set");
@@ -253,6 +254,11 @@ void pctr_close(struct pctr_set *set)
 	if (set->fd >= 0)
 		close(set->fd);
 	free(set);
+}
+
+int pctr_attach(struct pctr_set *set, int pid)
+{
+	return set->fd < 0 ? 0 : pctr_ioctl(set->fd, PCTR_IOC_ATTACH, &pid);
 }
 
 static inline int run(struct pctr_set *set, bool running)

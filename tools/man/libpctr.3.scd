@@ -112,11 +112,15 @@ struct pctr_target {
 
 PCTR_OPEN_THREADS follows the process's other threads, and PCTR_OPEN_INHERIT new
 threads and children. With PCTR_OPEN_ON_EXEC each task starts to count at its
-next exec.
+next exec. PCTR_OPEN_DIRECT insists on the direct driver.
 
 int *pctr_open_on*(struct pctr_set \*\*set, const struct pctr_events \*events, const struct pctr_target \*target)
 	Claims a set, stopped. An event with no mode counts in both, or if the caller
 	may not count the kernel in user mode, and its name then says so.
+
+int *pctr_attach*(struct pctr_set \*set, int pid)
+	Adds a task to a set that has PCTR_OPEN_THREADS or PCTR_OPEN_INHERIT, before
+	it starts. The task shares the set's totals and rings.
 
 int *pctr_start*(struct pctr_set \*set), int *pctr_stop*(struct pctr_set \*set)
 	Start and stop all the events. The totals are kept.

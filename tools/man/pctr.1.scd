@@ -119,6 +119,9 @@ Starts counters in sysfs, all or none. They outlive the command.
 *-c* _PERIOD_, *-g*
 	Log a sample to debugfs every _PERIOD_ events; with call stacks.
 
+*--direct*
+	Insist on the direct driver, which takes the PMU from perf; see *pctr*(4).
+
 ## clear [-C CPUS] [--samples] [COUNTER...]
 
 Turns off the named counters, or all that no process holds. *-C* (*--cpu*)
@@ -145,6 +148,9 @@ Counts events in a command and all that it starts, and prints to standard error.
 *-a*, *--all-cpus*; *-C*, *--cpu* _CPUS_
 	Count all CPUs instead, or these, until _COMMAND_ ends or an interrupt.
 
+*--direct*
+	As for *set*.
+
 *-I* _MS_
 	Print each interval's counts. Not with *-r*, *--rerun* or *--compare*.
 
@@ -168,7 +174,7 @@ Counts events in a command and all that it starts, and prints to standard error.
 ## record [OPTIONS] [COMMAND...]
 
 Samples a command and all that it starts, into a file that perf can read too.
-*-p*, *-a* and *-C* are as for *stat*.
+*-p*, *-a*, *-C* and *--direct* are as for *stat*.
 
 *-e*, *--event* _EVENTS_
 	By default *cycles*. Where that cannot be sampled, *cpu-clock*, with a notice.

@@ -193,6 +193,9 @@ exec that raises its privilege.
 	a set that gets the shared driver only checks its events, for a thread that
 	then opens them through perf; starting or reading it fails with EOPNOTSUPP.
 
+*PCTR_IOC_ATTACH*
+	Adds a task to a set that follows threads or children, before it starts.
+
 *PCTR_IOC_START*, *PCTR_IOC_STOP*
 	Start and stop all of them.
 

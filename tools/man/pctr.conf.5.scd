@@ -19,9 +19,9 @@ were started by hand. An error names its line.
 	optional: *cpu0*.
 
 *driver* = *shared* | *direct* | *auto*
-	The driver to insist on; see *pctr*(4). The default is *shared*, so that
-	*perf*(1) keeps working. *auto* leaves the choice to the module. The driver
-	cannot change while a counter is on: run *pctr clear* first.
+	The driver to insist on; see *pctr*(4). The default, *auto*, leaves the
+	choice to the module, which keeps *perf*(1) working. The driver cannot change
+	while a counter is on: run *pctr clear* first.
 
 _EVENTS_ is a list as in *pctr*(1). *all* and *cpu* may be repeated, and add up.
 Each event gets a counter that can count it; *pctr show* says which. The clocks

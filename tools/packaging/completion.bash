@@ -50,14 +50,14 @@ _pctr() {
 		[show]='--json --prometheus -I -o'
 		[list]='--json --pmu --pmus'
 		[explain]='--json --pmu'
-		[set]='-C -c -e -g --counter'
+		[set]='-C -c -e -g --counter --direct'
 		[clear]='-C --samples'
 		[apply]='--check'
-		[stat]='-a -C -e -I -o -p -r -x --compare --json --rerun'
-		[record]='-a -C -c -e -F -g -o -p --ring-kb'
+		[stat]='-a -C -e -I -o -p -r -x --compare --direct --json --rerun'
+		[record]='-a -C -c -e -F -g -o -p --direct --ring-kb'
 		[report]='-C -e -i -p --flamegraph --folded --json --lines --object --process
 			--sort --symbol --total'
-		[top]='-C -c -e -F -I -n -p'
+		[top]='-C -c -e -F -I -n -p --direct'
 		[doctor]='--json'
 	)
 	_init_completion -n : || return

@@ -177,7 +177,6 @@ static int apply(int argc, char **argv)
 	bool check = false;
 
 	/* Counters that run for ever should not lock perf out for ever. */
-	conf.driver = PCTR_DRIVER_SHARED;
 	while (next_option(argc, argv, "", names) != -1)
 		check = true;
 	conf.path = optind < argc ? argv[optind++] : DEFAULT_FILE;

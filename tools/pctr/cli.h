@@ -17,6 +17,7 @@
 #define EXIT_USAGE 2
 #define NS_PER_MS 1000000ULL
 #define NS_PER_SEC 1000000000ULL
+#define OPTION_DIRECT 1 /* --direct has no letter */
 #define SYSFS "/sys/class/pctr/"
 
 struct command {

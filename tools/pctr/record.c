@@ -241,6 +241,7 @@ static int record(int argc, char **argv)
 		{ "all-cpus", no_argument, NULL, 'a' },
 		{ "count", required_argument, NULL, 'c' },
 		{ "cpu", required_argument, NULL, 'C' },
+		{ "direct", no_argument, NULL, OPTION_DIRECT },
 		{ "event", required_argument, NULL, 'e' },
 		{ "freq", required_argument, NULL, 'F' },
 		{ "output", required_argument, NULL, 'o' },
@@ -286,6 +287,7 @@ const struct command record_command = {
 	"  -g            with call stacks, by frame pointers\n"
 	"  -p PIDS       these processes instead, until they end or COMMAND does\n"
 	"  -a, -C CPUS   all CPUs instead, or these\n"
+	"  --direct      take the PMU from perf, and drive it directly\n"
 	"  -o FILE       by default perf.data; an old one becomes FILE.old\n"
 	"  --ring-kb N   the size of each CPU's ring (default 512)\n"
 };

@@ -43,10 +43,12 @@ static int set(int argc, char **argv)
 	static const struct option names[] = {
 		{ "counter", required_argument, NULL, 'n' },
 		{ "cpu", required_argument, NULL, 'C' },
+		{ "direct", no_argument, NULL, OPTION_DIRECT },
 		{ "event", required_argument, NULL, 'e' },
 		{ NULL }
 	};
 	unsigned int counter = PCTR_ANY_COUNTER, flags = 0;
+	enum pctr_driver_id driver = PCTR_DRIVER_IDLE;
 	struct pctr_events *events = NULL;
 	struct entries entries = { 0 };
 	const char *cpus = NULL;
@@ -62,6 +64,8 @@ static int set(int argc, char **argv)
 			must_parse(pctr_events_parse(&events, optarg, NULL));
 		else if (option == 'g')
 			flags = PCTR_STACK;
+		else if (option == OPTION_DIRECT)
+			driver = PCTR_DRIVER_DIRECT;
 		else if (option == 'n')
 			counter = counter_option(optarg);
 	}
@@ -79,7 +83,7 @@ static int set(int argc, char **argv)
 		event->period = event->period ? event->period : period;
 		event->flags |= flags;
 	}
-	must(pctr_apply(entries.states, entries.count, 0, PCTR_DRIVER_IDLE));
+	must(pctr_apply(entries.states, entries.count, 0, driver));
 	free(entries.states);
 	pctr_events_free(events);
 	return 0;
@@ -93,4 +97,5 @@ const struct command set_command = {
 	"  --counter ctrN   this counter, whatever it counts now; otherwise a free one\n"
 	"  -c PERIOD        log a sample to debugfs every PERIOD events\n"
 	"  -g               with call stacks\n"
+	"  --direct         take the PMU from perf, and drive it directly\n"
 };

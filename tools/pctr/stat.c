@@ -275,6 +275,7 @@ static const char *parse_options(struct job *job, int argc, char **argv)
 		{ "all-cpus", no_argument, NULL, 'a' },
 		{ "compare", no_argument, NULL, 'K' },
 		{ "cpu", required_argument, NULL, 'C' },
+		{ "direct", no_argument, NULL, OPTION_DIRECT },
 		{ "event", required_argument, NULL, 'e' },
 		{ "json", no_argument, NULL, 'j' },
 		{ "output", required_argument, NULL, 'o' },
@@ -362,5 +363,6 @@ const struct command stat_command = {
 	"  -r N           run N times; print the mean and the standard deviation\n"
 	"  --compare A B  run two shell commands in turn, and print B/A\n"
 	"  --rerun        if the events do not fit together, run again for the rest\n"
+	"  --direct       take the PMU from perf, and drive it directly\n"
 	"  -x SEP, --json, -o FILE\n"
 };

@@ -280,7 +280,9 @@ static bool run_frame(struct top *top, uint64_t frame)
 
 static int top_main(int argc, char **argv)
 {
-	static const struct option names[] = { { NULL } };
+	static const struct option names[] = {
+		{ "direct", no_argument, NULL, OPTION_DIRECT }, { NULL }
+	};
 	static struct top top;
 	struct workload *workload = &top.capture.workload;
 	int option;
@@ -326,5 +328,6 @@ const struct command top_command = {
 	"  -e EVENT, -F HZ, -c PERIOD   as for record\n"
 	"  -C CPUS, -p PID              only these\n"
 	"  -I MS                        between frames (default 1000)\n"
+	"  --direct                     take the PMU from perf, and drive it directly\n"
 	"  -n FRAMES                    stop after this many\n"
 };

@@ -34,7 +34,9 @@ bool workload_option(struct workload *workload, int option)
 		workload->cpus = optarg;
 	}
 	workload->on_cpus |= option == 'a' || option == 'C';
-	return option == 'p' || option == 'a' || option == 'C';
+	workload->direct |= option == OPTION_DIRECT;
+	return option == 'p' || option == 'a' || option == 'C' ||
+	       option == OPTION_DIRECT;
 }
 
 void workload_operands(struct workload *workload, int argc, char **argv)
@@ -68,6 +70,7 @@ struct pctr_target workload_target(const struct workload *workload,
 	} else {
 		target.flags = PCTR_OPEN_INHERIT | PCTR_OPEN_ON_EXEC;
 	}
+	target.flags |= workload->direct ? PCTR_OPEN_DIRECT : 0;
 	return target;
 }
 

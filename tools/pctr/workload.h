@@ -14,7 +14,7 @@ struct workload {
 	char **command; /* or NULL */
 	pid_t pids[MAX_PIDS];
 	unsigned int pid_count;
-	bool on_cpus;
+	bool on_cpus, direct;
 	const char *cpus;
 
 	pid_t child;
@@ -26,7 +26,7 @@ struct workload {
 	struct pollfd waits[1 + MAX_PIDS];
 };
 
-/* Takes -a, -C and -p. Returns whether it was one of those. */
+/* Takes -a, -C, -p and --direct. Returns whether it was one of those. */
 bool workload_option(struct workload *workload, int option);
 void workload_operands(struct workload *workload, int argc, char **argv);
 

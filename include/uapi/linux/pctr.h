@@ -22,8 +22,14 @@
 #define PCTR_STACK 0x10
 /* In sets only: the period is a number of samples a second. */
 #define PCTR_FREQUENCY 0x20
-/* In sets only: nanoseconds on a CPU, from a timer. It needs no PMU. */
-#define PCTR_CPU_CLOCK 0x40
+/*
+ * In sets only: the code is one of perf's software events, which need no PMU.
+ * A set has only these or none. On CPUs, the one there is is code 0, cpu-clock.
+ */
+#define PCTR_SOFTWARE 0x40
+#define PCTR_CPU_CLOCK PCTR_SOFTWARE
+/* In sets only, with PCTR_STACK: samples end in a struct pctr_user_stack. */
+#define PCTR_USER_STACK 0x80
 /* Pentium: the clocks for which the event lasts, not its occurrences. */
 #define PCTR_CLOCKS 0x100
 /*
@@ -51,6 +57,10 @@ enum pctr_active {
 #define PCTR_REPLAY_SHIFT 20
 #define PCTR_REPLAY (0xf << PCTR_REPLAY_SHIFT)
 
+/* On a KVM host: count while a guest runs, or the host. Neither means the host. */
+#define PCTR_GUEST 0x1000000
+#define PCTR_HOST 0x2000000
+
 /* What a counter counts; the fields are those of the sysfs file "config". */
 struct pctr_event {
 	__aligned_u64 extra;
@@ -74,6 +84,7 @@ enum pctr_record_type {
 enum pctr_mode {
 	PCTR_MODE_OS,
 	PCTR_MODE_USR,
+	PCTR_MODE_GUEST, /* the address is 0 */
 };
 
 /* Starts each record in a ring. Skip types that you do not know. */
@@ -87,6 +98,8 @@ struct pctr_record {
 };
 
 #define PCTR_MAX_FRAMES 127
+/* The pid and tid of a task outside the pid namespace of the set's opener. */
+#define PCTR_PID_OUTSIDE 0xffffffffU
 
 struct pctr_sample {
 	struct pctr_record header;
@@ -102,11 +115,23 @@ struct pctr_sample {
 	__aligned_u64 stack[];
 };
 
+#define PCTR_MAX_USER_STACK (60 * 1024)
+
+/* Follows a sample's frames, if header.size leaves room for it. */
+struct pctr_user_stack {
+	/* In DWARF's order. The ip is number 16, or in a 32-bit task number 8. */
+	__aligned_u64 regs[17];
+	__u32 size; /* of bytes, a multiple of 8 */
+	__u32 is_64bit;
+	__u8 bytes[]; /* from the stack pointer up */
+};
+
 struct pctr_lost {
 	struct pctr_record header;
 	__aligned_u64 count;
 };
 
+/* Without PCTR_USER_STACK. */
 #define PCTR_MAX_RECORD (sizeof(struct pctr_sample) + 8 * PCTR_MAX_FRAMES)
 
 /*
@@ -135,6 +160,8 @@ struct pctr_lost {
  * PCTR_IOC_PROGRAM; it does not count, nor test that the PMU does.
  */
 #define PCTR_OPEN_VIA_PERF 0x10
+/* Insist on the direct driver. Taking the PMU for it needs CAP_PERFMON. */
+#define PCTR_OPEN_DIRECT 0x20
 
 /* For pctr_open.pid. */
 #define PCTR_THIS_THREAD 0
@@ -276,6 +303,11 @@ struct pctr_error {
  * counts the event already, or else a free one.
  */
 #define PCTR_IOC_APPLY _IOW('c', 0x49, struct pctr_states)
+/*
+ * Adds the task with this pid to a set on tasks that was opened with
+ * PCTR_OPEN_THREADS or PCTR_OPEN_INHERIT, and has not been started.
+ */
+#define PCTR_IOC_ATTACH _IOW('c', 0x4a, __s32)
 
 /*
  * OpenBSD's interface, which needs CAP_PERFMON and no set. PCIOCSn takes a
