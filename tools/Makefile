@@ -15,7 +15,7 @@ override CPPFLAGS += -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DPCTR_VERSION='"$(VER
 
 profiler_packages := glib-2.0 jansson libdw libelf ncursesw
 objects = $(patsubst %.c,$(O)/obj/%.o,$(wildcard $(1)))
-library := $(call objects,lib/*.c)
+library := $(call objects,lib/*.c lib/*/*.c)
 common := $(call objects,pctr/cli.c pctr/workload.c)
 profiler := $(call objects,pctr/record.c pctr/report.c pctr/top.c pctr/profile/*.c)
 command := $(filter-out $(profiler),$(call objects,pctr/*.c))

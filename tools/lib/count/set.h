@@ -4,7 +4,7 @@
 
 #include <sys/ioctl.h>
 
-#include "events.h"
+#include "events/events.h"
 
 /* Tells a region that was disturbed from one that was not. */
 struct marks {
