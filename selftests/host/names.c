@@ -404,8 +404,6 @@ static int match_alias(const struct pctr_event_info *info, void *pmu)
 
 	if (strcmp(info->source, "alias") != 0)
 		return 1;
-	if (is_in(" tsc cpu-clock ", info->name))
-		return 0;
 	while (row < end &&
 	       !(is_in(row->pmus, pmu) && is_in(row->names, info->name)))
 		row++;

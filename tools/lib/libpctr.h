@@ -70,15 +70,51 @@ unsigned int pctr_events_count(const struct pctr_events *events);
 const char *pctr_events_name(const struct pctr_events *events,
 			     unsigned int index);
 /*
- * The caller may change it, to give it a period for instance. NULL for "tsc",
- * which the library reads itself.
+ * The caller may change it, to give it a period for instance. NULL unless its
+ * kind is PCTR_KIND_HARDWARE or PCTR_KIND_SOFTWARE.
  */
 struct pctr_event *pctr_events_get(struct pctr_events *events,
 				   unsigned int index);
 
+/* A set counts the first three kinds. The others are for the caller to count. */
+enum pctr_kind {
+	PCTR_KIND_HARDWARE,
+	PCTR_KIND_SOFTWARE,
+	PCTR_KIND_TSC,
+	PCTR_KIND_DURATION,
+	PCTR_KIND_USER_TIME,
+	PCTR_KIND_SYSTEM_TIME,
+	PCTR_KIND_PERF, /* a tracepoint, or an event of another PMU */
+};
+
+/* What perf_event_open(2) needs. */
+struct pctr_perf_event {
+	uint32_t type;
+	uint64_t config[4]; /* config, and config1 to config3 */
+	/* NULL, or the CPUs to open it on, with pid -1: one for each package, say. */
+	const char *cpus;
+};
+
+struct pctr_source {
+	enum pctr_kind kind;
+	/* Those of PCTR_USR, PCTR_OS, PCTR_GUEST and PCTR_HOST that were given. */
+	uint32_t modifiers;
+	/* A count times @scale is in @unit, such as "msec", "Joules" or "". */
+	double scale;
+	char unit[24];
+	/* PCTR_KIND_PERF: the count is their sum. An uncore PMU has many boxes. */
+	unsigned int perf_count;
+	const struct pctr_perf_event *perf;
+};
+
+/* Where an event's count comes from. It lasts as long as the list. */
+const struct pctr_source *pctr_events_source(const struct pctr_events *events,
+					     unsigned int index);
+
 struct pctr_event_info {
 	const char *name;
-	const char *source; /* "alias", "vendor", "libpmc" or "l4" */
+	/* "alias", "software", "vendor", "libpmc", "l4", "pmu" or "tracepoint" */
+	const char *source;
 	const char *description;
 };
 

@@ -74,11 +74,22 @@ const char \**pctr_events_name*(const struct pctr_events \*events, unsigned int 
 	The event as it was spelled, or NULL past the end.
 
 struct pctr_event \**pctr_events_get*(struct pctr_events \*events, unsigned int index)
-	The event's fields, which the caller may change. NULL past the end, and for
-	*tsc*.
+	The event's fields, which the caller may change. NULL past the end, and
+	unless its kind is hardware or software.
+
+const struct pctr_source \**pctr_events_source*(const struct pctr_events \*events, unsigned int index)
+	Where the count comes from, or NULL past the end. A set counts the _kind_
+	PCTR_KIND_HARDWARE, PCTR_KIND_SOFTWARE and PCTR_KIND_TSC. It refuses
+	PCTR_KIND_DURATION, PCTR_KIND_USER_TIME, PCTR_KIND_SYSTEM_TIME and
+	PCTR_KIND_PERF, which is a tracepoint or another PMU's event. That one is the
+	sum of the _perf_count_ entries of _perf_, each with the _type_ and _config_
+	words for *perf_event_open*(2), and with _cpus_ if it must be opened on those.
+	A count times _scale_ is in _unit_. _modifiers_ has those of PCTR_USR, PCTR_OS,
+	PCTR_GUEST and PCTR_HOST that were given.
 
 int *pctr_list*(const char \*pmu, int (\*visit)(const struct pctr_event_info \*, void \*), void \*context)
-	Visits each event's _name_, _source_ ("alias", "vendor", "libpmc" or "l4")
+	Visits each event's _name_, _source_ ("alias", "software", "vendor",
+	"libpmc" or "l4", and for a NULL _pmu_ also "pmu" or "tracepoint")
 	and _description_, until _visit_ returns other than 0.
 
 int *pctr_name_of*(const char \*pmu, const struct pctr_event \*event, char \*name, size_t size)

@@ -41,8 +41,17 @@ _NAME_
 *cpu/*_TERMS_*/*, _NAME_*/*_TERMS_*/*
 	An event by its fields, or a named one with some of them changed.
 
-_EVENT_*:u*, _EVENT_*:k*
-	Only in user mode, or in the kernel. After a slash the colon is optional.
+_SUBSYSTEM_*:*_NAME_
+	A tracepoint, or with *\** and *?* all that match. For *stat*, as root.
+
+_PMU_*/*_TERMS_*/*
+	An event of another PMU in _/sys/bus/event_source/devices_, by its name or its
+	fields: *power/energy-pkg/*. *uncore_imc* is the sum of each *uncore_imc\_*_N_.
+	For *stat*, as root.
+
+_EVENT_*:u*, _EVENT_*:k*, _EVENT_*:G*, _EVENT_*:H*
+	Only in user mode, in the kernel, while a KVM guest runs, or while the host
+	does. After a slash the colon is optional.
 
 *{*_EVENT_*,*_EVENT_*}:u*
 	One modifier for several events.
@@ -54,8 +63,12 @@ The aliases mean the same on every processor that has them: *cycles*
 (*cpu-cycles*, *unhalted-cycles*), *ref-cycles*, *instructions*, *branches*
 (*branch-instructions*), *branch-misses* (*branch-mispredicts*),
 *cache-references*, *cache-misses*, *dc-misses*, *ic-misses* and *interrupts*.
-*tsc* is the time-stamp counter, and cannot be sampled. *cpu-clock* is
-nanoseconds on a CPU, from a timer, and needs no PMU. Neither can be *set*.
+
+These need no PMU, and cannot be *set*: *cpu-clock*, *task-clock*, *page-faults*
+(*faults*), *minor-faults*, *major-faults*, *context-switches* (*cs*),
+*cgroup-switches*, *cpu-migrations* (*migrations*), *alignment-faults* and
+*emulation-faults*. Nor do these, which cannot be sampled either: *tsc*, the
+time-stamp counter, and *duration_time*, *user_time* and *system_time*.
 
 _TERMS_ are separated by commas. One with no value is 1.
 

@@ -41,38 +41,83 @@ static void add_field(const struct pctr_field *field, void *registers)
 				  "fields"));
 }
 
-static void explain_event(const char *pmu, const char *spec,
-			  const struct pctr_event *event, json_t *all)
+static void explain_perf(const struct pctr_source *source, json_t *object)
 {
-	bool clock = !event || (event->flags & PCTR_CPU_CLOCK);
-	char config[256] = "", name[256] = "";
-	json_t *registers;
+	json_t *all = json_array();
 
-	if (!clock) {
-		must(pctr_config_of(event, config, sizeof(config)));
+	for (unsigned int i = 0; i < source->perf_count; i++) {
+		const struct pctr_perf_event *event = &source->perf[i];
+		json_t *one = json_pack("{sI ss?}", "type",
+					(json_int_t)event->type, "cpus",
+					event->cpus);
+
+		if (!object)
+			printf("  %-9s type=%u", "perf", event->type);
+		for (int word = 0; word < 4; word++) {
+			char key[16], value[24];
+
+			snprintf(key, sizeof(key), "config%.0d", word);
+			snprintf(value, sizeof(value), "0x%" PRIx64,
+				 event->config[word]);
+			json_object_set_new(one, key, json_string(value));
+			if (!object && (!word || event->config[word]))
+				printf(",%s=%s", key, value);
+		}
+		if (!object)
+			printf("%s%s\n", event->cpus ? " on CPUs " : "",
+			       event->cpus ?: "");
+		json_array_append_new(all, one);
+	}
+	if (object)
+		json_object_update_new(
+			object, json_pack("{sO sf ss}", "perf", all, "scale",
+					  source->scale, "unit", source->unit));
+	else if (*source->unit)
+		printf("  %-9s %.10g %s\n", "scale", source->scale,
+		       source->unit);
+	json_decref(all);
+}
+
+static void explain_event(const char *pmu, struct pctr_events *events,
+			  unsigned int index, json_t *all)
+{
+	const struct pctr_source *source = pctr_events_source(events, index);
+	const struct pctr_event *event = pctr_events_get(events, index);
+	const char *spec = pctr_events_name(events, index);
+	bool hardware = source->kind == PCTR_KIND_HARDWARE;
+	char config[256] = "", name[256] = "";
+	json_t *registers, *object;
+
+	/* An event may have no name, or be one that sysfs does not take. */
+	if (hardware) {
+		pctr_config_of(event, config, sizeof(config));
 		pctr_name_of(pmu, event, name, sizeof(name));
 	}
 	if (all) {
 		registers = json_array();
-		if (!clock)
+		if (hardware)
 			must(pctr_explain(pmu, event, add_field, registers));
-		json_array_append_new(
-			all, json_pack("{ss ss? ss? so}", "event", spec, "name",
-				       *name ? name : NULL, "config",
-				       clock ? NULL : config, "registers",
-				       registers));
+		object = json_pack("{ss ss? ss? so}", "event", spec, "name",
+				   *name ? name : NULL, "config",
+				   *config ? config : NULL, "registers",
+				   registers);
+		if (source->kind == PCTR_KIND_PERF)
+			explain_perf(source, object);
+		json_array_append_new(all, object);
 		return;
 	}
 
 	printf("%s, on %s\n", spec, pmu ? pmu : pctr_host_pmu());
-	if (clock) {
-		puts("  a clock, which takes no counter");
-		return;
-	}
 	if (*name && strcasecmp(name, spec) != 0)
 		printf("  %-9s %s\n", "name", name);
-	printf("  %-9s %s\n", "config", config);
-	must(pctr_explain(pmu, event, print_field, NULL));
+	if (*config)
+		printf("  %-9s %s\n", "config", config);
+	if (hardware)
+		must(pctr_explain(pmu, event, print_field, NULL));
+	else if (source->kind == PCTR_KIND_PERF)
+		explain_perf(source, NULL);
+	else
+		puts("  a software event or a clock, which takes no counter");
 }
 
 static int explain(int argc, char **argv)
@@ -99,8 +144,7 @@ static int explain(int argc, char **argv)
 		must_parse(pctr_events_parse(&events, argv[optind++], pmu));
 
 	for (unsigned int i = 0; i < pctr_events_count(events); i++)
-		explain_event(pmu, pctr_events_name(events, i),
-			      pctr_events_get(events, i), all);
+		explain_event(pmu, events, i, all);
 	if (all)
 		print_json(stdout, all);
 	pctr_events_free(events);

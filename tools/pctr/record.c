@@ -156,8 +156,7 @@ static void describe_events(void)
 		writer->attrs[i] = (struct perf_event_attr){
 			.type = clock ? PERF_TYPE_SOFTWARE : PERF_TYPE_RAW,
 			.size = sizeof(struct perf_event_attr),
-			.config = clock ? PERF_COUNT_SW_CPU_CLOCK :
-					  pctr_perf_config(event),
+			.config = pctr_perf_config(event),
 			.config1 = event->extra,
 			.sample_period = event->period,
 			.freq = !!(event->flags & PCTR_FREQUENCY),

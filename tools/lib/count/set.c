@@ -48,7 +48,9 @@ static int pick_events(struct pctr_set *set, struct pctr_open *request,
 		if (set->count == PCTR_MAX_EVENTS)
 			return fail(-ENOSPC, "a set has at most %d events",
 				    PCTR_MAX_EVENTS);
-		if (entry->is_tsc)
+		if (pctr_check_for_set(entry))
+			return -EOPNOTSUPP;
+		if (entry->source.kind == PCTR_KIND_TSC)
 			set->tsc_events |= 1U << set->count;
 		else
 			request->events[set->counted++] = entry->event;
@@ -316,7 +318,9 @@ int pctr_program(struct pctr_set *set, unsigned int index,
 	if (index >= set->count || which >= pctr_events_count(events))
 		return fail(-EINVAL, "there is no such event");
 	entry = &events->entry[which];
-	if (entry->is_tsc || set->tsc_events >> index & 1)
+	if (pctr_check_for_set(entry))
+		return -EOPNOTSUPP;
+	if (entry->source.kind == PCTR_KIND_TSC || set->tsc_events >> index & 1)
 		return fail(-EOPNOTSUPP,
 			    "tsc cannot replace an event, or be replaced");
 

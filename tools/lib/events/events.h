@@ -9,6 +9,7 @@
 #include "libpctr.h"
 
 #define PCTR_MODES (PCTR_USR | PCTR_OS)
+#define PCTR_MODIFIERS (PCTR_MODES | PCTR_GUEST | PCTR_HOST)
 
 enum family { INTEL, AMD, P5, P6, K7, K8, NETBURST, NO_FAMILY };
 
@@ -39,7 +40,7 @@ struct pctr_events {
 	struct named_event {
 		/* No mode is set unless the spec gave one. */
 		struct pctr_event event;
-		bool is_tsc;
+		struct pctr_source source;
 		char name[128];
 	} entry[PCTR_MAX_LIST];
 };
@@ -52,6 +53,39 @@ typedef int name_visitor(const struct pctr_event_info *info, void *context);
  * letter case. A function that lists returns the visitor's first result that
  * is not 0.
  */
+
+/* text.c */
+char *pctr_trim(char *text);
+/* Whether @text is not empty, and has only letters, digits and @punctuation. */
+bool pctr_is_word(const char *text, const char *punctuation);
+bool pctr_is_one_of(const char *word, const char *const *words);
+#define IS(word, ...) \
+	pctr_is_one_of(word, (const char *const[]){ __VA_ARGS__, NULL })
+int pctr_parse_number(const char *key, const char *text, uint64_t max,
+		      uint64_t *number);
+/* rNNN. -ENOENT, with no reason, if @text is something else. */
+int pctr_parse_raw(const char *text, uint64_t *raw);
+/* Cuts the next KEY[=VALUE] off a list. *@value is NULL if there is none. */
+bool pctr_next_term(char **rest, char **key, char **value);
+int pctr_set_label(struct named_event *to, const char *label);
+
+/* software.c */
+int pctr_find_software(const char *name, struct named_event *found);
+int pctr_list_software(name_visitor *visit, void *context);
+
+/* foreign.c. Even after a failure, pctr_free_foreign() is due. */
+int pctr_find_tracepoint(const char *name, struct named_event *found);
+/* -ENOENT with a reason, if @name may be a tracepoint that is out of reach. */
+int pctr_refuse_tracepoint(const char *name);
+int pctr_list_tracepoints(name_visitor *visit, void *context);
+/* -ENODEV, with no reason, if this machine has no such PMU. */
+int pctr_find_foreign(const char *pmu, const char *terms,
+		      struct named_event *to);
+int pctr_list_foreign(name_visitor *visit, void *context);
+void pctr_free_foreign(struct pctr_source *source);
+
+/* spec.c. Refuses an entry that no set can count. */
+int pctr_check_for_set(const struct named_event *entry);
 
 /* pmu.c. NULL names this machine's; an unknown name gives NULL and a reason. */
 const struct pmu *pctr_find_pmu(const char *name);

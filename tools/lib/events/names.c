@@ -13,16 +13,20 @@ static int list(const struct pmu *pmu, name_visitor *visit, void *context)
 {
 	int result = pctr_list_aliases(pmu, visit, context);
 
-	if (!result)
-		result = pctr_list_ancestors(pmu, visit, context);
-	return result ? result : pctr_list_vendor(pmu, visit, context);
+	result = result ?: pctr_list_software(visit, context);
+	result = result ?: pctr_list_ancestors(pmu, visit, context);
+	return result ?: pctr_list_vendor(pmu, visit, context);
 }
 
 int pctr_list(const char *pmu_name, name_visitor *visit, void *context)
 {
 	const struct pmu *pmu = pctr_find_pmu(pmu_name);
+	int result = pmu ? list(pmu, visit, context) : -EINVAL;
 
-	return pmu ? list(pmu, visit, context) : -EINVAL;
+	if (pmu_name)
+		return result;
+	result = result ?: pctr_list_foreign(visit, context);
+	return result ?: pctr_list_tracepoints(visit, context);
 }
 
 static int find_exactly(const struct pmu *pmu, const char *name,
@@ -30,8 +34,9 @@ static int find_exactly(const struct pmu *pmu, const char *name,
 {
 	int err;
 
-	*found = (struct named_event){ 0 };
 	err = pctr_find_alias(pmu, name, found);
+	if (err == -ENOENT)
+		err = pctr_find_software(name, found);
 	if (err == -ENOENT)
 		err = pctr_find_ancestor(pmu, name, &found->event);
 	return err;
@@ -47,15 +52,17 @@ struct search {
 
 static int match_number(const struct pctr_event_info *info, void *context)
 {
-	const uint32_t meaning = ~(PCTR_MODES | PCTR_STACK | PCTR_FREQUENCY);
+	const uint32_t meaning =
+		~(PCTR_MODIFIERS | PCTR_STACK | PCTR_FREQUENCY);
 	struct search *search = context;
 	const struct pctr_event *event = search->event;
-	struct named_event found;
+	struct named_event found = { 0 };
 	int err = find_exactly(search->pmu, info->name, &found);
 
 	if (err == -ENOENT)
 		err = pctr_find_vendor(search->pmu, info->name, &found.event);
-	if (err || found.is_tsc || found.event.code != event->code ||
+	if (err || found.source.kind > PCTR_KIND_SOFTWARE ||
+	    found.event.code != event->code ||
 	    found.event.umask != event->umask ||
 	    found.event.cmask != event->cmask ||
 	    found.event.extra != event->extra ||
@@ -140,8 +147,10 @@ int pctr_find_name(const struct pmu *pmu, const char *name,
 	int err = find_exactly(pmu, name, found);
 
 	if (err == -ENOENT)
+		err = pctr_find_tracepoint(name, found);
+	if (err == -ENOENT)
 		err = pctr_find_vendor(pmu, name, &found->event);
-	if (err != -ENOENT)
+	if (err != -ENOENT || pctr_refuse_tracepoint(name))
 		return err;
 
 	if (strchr(name, '=') || !strcasecmp(name, "usr") ||
@@ -151,6 +160,8 @@ int pctr_find_name(const struct pmu *pmu, const char *name,
 			"\"%.60s\" qualifies an event: write NAME/%.60s/, or give a libpmc spec an -e of its own",
 			name, name);
 	list(pmu, match_spelling, &search);
+	if (strchr(name, ':'))
+		pctr_list_tracepoints(match_spelling, &search);
 	if (*search.name)
 		return fail(-ENOENT,
 			    "unknown event \"%.60s\"; did you mean \"%s\"?",

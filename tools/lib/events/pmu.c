@@ -186,12 +186,6 @@ const char *pctr_host_pmu(void)
 int pctr_find_alias(const struct pmu *pmu, const char *name,
 		    struct named_event *found)
 {
-	found->is_tsc = !strcasecmp(name, "tsc");
-	if (!strcasecmp(name, "cpu-clock"))
-		found->event.flags = PCTR_CPU_CLOCK;
-	if (found->is_tsc || found->event.flags)
-		return 0;
-
 	for (size_t i = 0; i < ARRAY_SIZE(aliases); i++) {
 		uint32_t packed = pmu->aliases[aliases[i].alias];
 
@@ -211,12 +205,6 @@ int pctr_find_alias(const struct pmu *pmu, const char *name,
 
 int pctr_list_aliases(const struct pmu *pmu, name_visitor *visit, void *context)
 {
-	static const struct pctr_event_info clocks[] = {
-		{ "tsc", "alias",
-		  "Time-stamp counter ticks while the set runs" },
-		{ "cpu-clock", "alias",
-		  "Nanoseconds on a CPU, from a timer; needs no PMU" },
-	};
 	int result = 0;
 
 	for (size_t i = 0; i < ARRAY_SIZE(aliases) && !result; i++) {
@@ -226,7 +214,5 @@ int pctr_list_aliases(const struct pmu *pmu, name_visitor *visit, void *context)
 		if (pmu->aliases[aliases[i].alias])
 			result = visit(&info, context);
 	}
-	for (size_t i = 0; i < ARRAY_SIZE(clocks) && !result; i++)
-		result = visit(&clocks[i], context);
 	return result;
 }

@@ -39,7 +39,7 @@ int pctr_check_family(const struct pmu *pmu, const struct pctr_event *event)
 		[NETBURST] = { NETBURST_EVENTS - 1, 0xffff, 0xf, PCTR_CLOCKS },
 	};
 
-	if (event->flags & PCTR_CPU_CLOCK)
+	if (event->flags & PCTR_SOFTWARE)
 		return 0;
 	if (pmu->family == NO_FAMILY)
 		return fail(-EOPNOTSUPP, "pctr knows no events of this CPU");
@@ -80,6 +80,8 @@ uint64_t pctr_encode_raw(const struct pmu *pmu, const struct pctr_event *event)
 
 uint64_t pctr_perf_config(const struct pctr_event *event)
 {
+	if (event->flags & PCTR_SOFTWARE)
+		return event->code;
 	return pctr_encode_raw(pctr_find_pmu(NULL), event);
 }
 
@@ -141,10 +143,14 @@ int pctr_config_of(const struct pctr_event *event, char *config, size_t size)
 	uint32_t flags = with_modes(event->flags);
 	FILE *out;
 
-	if (flags & (PCTR_CPU_CLOCK | PCTR_FREQUENCY))
+	if (flags & PCTR_SOFTWARE)
 		return fail(
 			-EOPNOTSUPP,
-			"a counter in sysfs cannot be tsc or cpu-clock, or have a frequency");
+			"a counter in sysfs cannot be tsc, a software event, a tracepoint or another PMU's event");
+	if (flags & (PCTR_FREQUENCY | PCTR_GUEST))
+		return fail(
+			-EOPNOTSUPP,
+			"a counter in sysfs cannot have a frequency, or the modifier G");
 	out = fmemopen(config, size, "w");
 	if (!out)
 		return fail(-ENOMEM, "out of memory");
@@ -271,7 +277,7 @@ int pctr_explain(const char *pmu_name, const struct pctr_event *event,
 	uint64_t select;
 	int err = pmu ? pctr_check_family(pmu, event) : -EINVAL;
 
-	if (err || (event->flags & PCTR_CPU_CLOCK))
+	if (err || (event->flags & PCTR_SOFTWARE))
 		return err;
 	full.flags = with_modes(full.flags);
 	select = pctr_encode_raw(pmu, event) | mode_bits(pmu, full.flags);

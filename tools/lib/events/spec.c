@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Event lists, spelled as in perf. */
 #include <ctype.h>
+#include <fnmatch.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -8,42 +9,12 @@
 
 #include "events.h"
 
-#define HEX_DIGITS "0123456789abcdefABCDEF"
-#define NAME_LETTERS HEX_DIGITS "ghijklmnopqrstuvwxyzGHIJKLMNOPQRSTUVWXYZ_.:-"
-
-static char *trim(char *text)
-{
-	char *end;
-
-	while (isspace((unsigned char)*text))
-		text++;
-	for (end = text + strlen(text);
-	     end > text && isspace((unsigned char)end[-1]);)
-		*--end = '\0';
-	return text;
-}
-
-static int parse_number(const char *key, const char *text, uint64_t max,
-			uint64_t *number)
-{
-	char *end;
-
-	errno = 0;
-	*number = strtoull(text, &end, 0);
-	if (!isdigit((unsigned char)*text) || *end)
-		return fail(-EINVAL, "%s=%.40s is not a number", key, text);
-	if (errno || *number > max)
-		return fail(-ERANGE, "%s=%.40s is above the limit of %llu", key,
-			    text, (unsigned long long)max);
-	return 0;
-}
-
 static int set_bits(struct pctr_event *event, const char *key,
 		    const char *value, uint32_t mask)
 {
 	unsigned int shift = __builtin_ctz(mask);
 	uint64_t number;
-	int err = parse_number(key, value, mask >> shift, &number);
+	int err = pctr_parse_number(key, value, mask >> shift, &number);
 
 	event->flags = (event->flags & ~mask) | (number << shift & mask);
 	return err;
@@ -83,16 +54,6 @@ static int parse_flag_term(struct pctr_event *event, const char *key,
 	return fail(-EINVAL, "active is any, single, both or none");
 }
 
-static bool is_one_of(const char *word, const char *const *words)
-{
-	while (*words && strcasecmp(word, *words) != 0)
-		words++;
-	return *words;
-}
-
-#define IS(word, ...) \
-	is_one_of(word, (const char *const[]){ __VA_ARGS__, NULL })
-
 static int parse_term(const struct pmu *pmu, struct named_event *to,
 		      const char *key, const char *value)
 {
@@ -100,35 +61,32 @@ static int parse_term(const struct pmu *pmu, struct named_event *to,
 	uint64_t number = 0;
 	int err;
 
-	if (IS(key, "name")) {
-		/* So that it is plain text in a terminal and in a spreadsheet. */
-		if (!isalnum((unsigned char)*value) ||
-		    value[strspn(value, NAME_LETTERS)])
-			return fail(
-				-EINVAL,
-				"a name is letters and digits, with \"_.:-\" among them");
-		snprintf(to->name, sizeof(to->name), "%s", value);
-		return 0;
-	}
+	if (IS(key, "name"))
+		return pctr_set_label(to, value);
+	if (to->source.kind != PCTR_KIND_HARDWARE &&
+	    (to->source.kind != PCTR_KIND_SOFTWARE ||
+	     !IS(key, "period", "freq", "stack", "usr", "os")))
+		return fail(-EINVAL, "\"%.60s\" takes no term \"%.40s\"",
+			    to->name, key);
 	if (IS(key, "event")) {
-		err = parse_number(key, value, UINT16_MAX, &number);
+		err = pctr_parse_number(key, value, UINT16_MAX, &number);
 		event->code = number;
 	} else if (IS(key, "umask")) {
-		err = parse_number(key, value, UINT16_MAX, &number);
+		err = pctr_parse_number(key, value, UINT16_MAX, &number);
 		event->umask = number;
 	} else if (IS(key, "cmask", "threshold")) {
-		err = parse_number(key, value, UINT8_MAX, &number);
+		err = pctr_parse_number(key, value, UINT8_MAX, &number);
 		event->cmask = number;
 	} else if (IS(key, "period", "freq")) {
-		err = parse_number(key, value, UINT64_MAX, &number);
+		err = pctr_parse_number(key, value, UINT64_MAX, &number);
 		event->period = number;
 		event->flags &= ~PCTR_FREQUENCY;
 		event->flags |= IS(key, "freq") ? PCTR_FREQUENCY : 0;
 	} else if (IS(key, "extra", "config1", "offcore_rsp", "frontend")) {
-		err = parse_number(key, value, UINT64_MAX, &number);
+		err = pctr_parse_number(key, value, UINT64_MAX, &number);
 		event->extra = number;
 	} else if (IS(key, "config")) {
-		err = parse_number(key, value, UINT64_MAX, &number);
+		err = pctr_parse_number(key, value, UINT64_MAX, &number);
 		err = err ? err : pctr_decode_raw(pmu, number, event);
 	} else {
 		err = parse_flag_term(event, key, value);
@@ -142,19 +100,16 @@ static int parse_terms(const struct pmu *pmu, struct named_event *to,
 {
 	const char *seen[32] = { NULL };
 	size_t count = 0;
-	char *value;
+	char *key, *value;
 
-	while ((value = strsep(&terms, ","))) {
-		const char *key = trim(strsep(&value, "="));
+	while (pctr_next_term(&terms, &key, &value)) {
 		int err;
 
-		if (!*key && !value)
-			continue;
-		if (is_one_of(key, seen))
+		if (pctr_is_one_of(key, seen))
 			return fail(-EINVAL, "%s is given twice", key);
 		if (IS(key, "config") && count)
 			return fail(-EINVAL, "config must be the first term");
-		err = parse_term(pmu, to, key, value ? trim(value) : "1");
+		err = parse_term(pmu, to, key, value ?: "1");
 		if (err)
 			return err;
 		/* There are fewer terms than this has room for. */
@@ -165,111 +120,167 @@ static int parse_terms(const struct pmu *pmu, struct named_event *to,
 			     0;
 }
 
-static bool is_modes(const char *text)
+static bool is_modifiers(const char *text)
 {
-	return *text && !text[strspn(text, "ukUK")];
+	return *text && !text[strspn(text, "ukUKGH")];
 }
 
-static int parse_modes(struct named_event *to, const char *text)
+static int refuse_modifiers(const char *text)
 {
-	if (!*text)
-		return 0;
-	if (!is_modes(text))
-		return fail(-EOPNOTSUPP,
-			    "the modifiers are u and k, not \"%.20s\"", text);
-	to->event.flags &= ~PCTR_MODES;
-	to->event.flags |= (strpbrk(text, "uU") ? PCTR_USR : 0) |
-			   (strpbrk(text, "kK") ? PCTR_OS : 0);
-	return 0;
+	return fail(-EOPNOTSUPP,
+		    "the modifiers are u, k, G and H, not \"%.20s\"", text);
+}
+
+/* Cuts the modifiers off an event's end; a group's follow its member's own. */
+static uint32_t cut_modifiers(char *text)
+{
+	uint32_t flags = 0;
+
+	for (;;) {
+		char *start = text + strlen(text), *letters;
+
+		while (start > text && !strchr(":/", start[-1]))
+			start--;
+		letters = pctr_trim(start);
+		if (start == text || !is_modifiers(letters))
+			return flags;
+		flags |= (strpbrk(letters, "uU") ? PCTR_USR : 0) |
+			 (strpbrk(letters, "kK") ? PCTR_OS : 0) |
+			 (strchr(letters, 'G') ? PCTR_GUEST : 0) |
+			 (strchr(letters, 'H') ? PCTR_HOST : 0);
+		start[start[-1] == ':' ? -1 : 0] = '\0';
+	}
 }
 
 static int parse_name(const struct pmu *pmu, struct named_event *to, char *name)
 {
-	const char *digits = name + 1 + (strncasecmp(name, "r0x", 3) ? 0 : 2);
-	struct named_event found = { 0 };
 	char *colon = strchr(name, ':');
+	uint64_t raw;
 	int err;
 
 	if (!*name)
 		return fail(-EINVAL, "an event has no name");
-	if (tolower((unsigned char)*name) == 'r' && *digits &&
-	    !digits[strspn(digits, HEX_DIGITS)]) {
-		if (strlen(digits) > 16)
-			return fail(-ERANGE,
-				    "a raw event has at most 16 digits");
-		return pctr_decode_raw(pmu, strtoull(digits, NULL, 16),
-				       &to->event);
-	}
+	err = pctr_parse_raw(name, &raw);
+	if (err != -ENOENT)
+		return err ?: pctr_decode_raw(pmu, raw, &to->event);
 
 	/* After an alias, a colon can only bring one of perf's other modifiers. */
 	if (colon) {
+		struct named_event alias = { 0 };
+		bool is_alias;
+
 		*colon = '\0';
-		err = pctr_find_alias(pmu, name, &found);
+		is_alias = !pctr_find_alias(pmu, name, &alias) ||
+			   !pctr_find_software(name, &alias);
 		*colon = ':';
-		if (!err && !is_modes(colon + 1))
-			return parse_modes(to, *(colon + 1) ? colon + 1 : ":");
+		if (is_alias)
+			return refuse_modifiers(colon[1] ? colon + 1 : ":");
 	}
-	err = pctr_find_name(pmu, name, &found);
-	to->event = found.event;
-	to->is_tsc = found.is_tsc;
-	return err;
+	return pctr_find_name(pmu, name, to);
 }
 
-/* One event: NAME[:MODES], NAME/TERMS/[MODES] or cpu/TERMS/[MODES]. */
+/* NAME, NAME/TERMS/, cpu/TERMS/ or another PMU's PMU/TERMS/. */
 static int parse_event(const struct pmu *pmu, struct named_event *to,
 		       char *text)
 {
-	char *name = trim(strsep(&text, "/")), *terms = strsep(&text, "/");
-	char *colon = strrchr(name, ':');
-	const char *modes = "";
-	bool bare = terms && IS(name, "cpu");
+	char *name = pctr_trim(strsep(&text, "/")), *terms = strsep(&text, "/");
 	int err;
 
-	if (terms && !text)
+	if (!terms)
+		return parse_name(pmu, to, name);
+	if (!text)
 		return fail(-EINVAL,
 			    "\"%.60s/\" is not closed with a second slash",
 			    name);
-	if (terms) {
-		modes = trim(text);
-		modes += *modes == ':';
-	} else if (colon && is_modes(trim(colon + 1))) {
-		*colon = '\0';
-		modes = trim(colon + 1);
-	}
+	if (*pctr_trim(text))
+		return refuse_modifiers(text + (*text == ':' && text[1]));
+	if (IS(name, "cpu"))
+		return parse_terms(pmu, to, terms, true);
 
-	err = bare ? 0 : parse_name(pmu, to, trim(name));
-	if (!err && terms)
-		err = parse_terms(pmu, to, terms, bare);
-	return err ? err : parse_modes(to, modes);
+	err = pctr_find_foreign(name, terms, to);
+	if (err != -ENODEV)
+		return err;
+	err = parse_name(pmu, to, name);
+	if (err == -ENOENT && !strchr(terms, '='))
+		return fail(err, "this machine has no PMU or event \"%.60s\"",
+			    name);
+	return err ?: parse_terms(pmu, to, terms, false);
+}
+
+static int set_modifiers(struct named_event *to, uint32_t modifiers)
+{
+	if (modifiers && to->source.kind == PCTR_KIND_TSC)
+		return fail(-EOPNOTSUPP, "tsc takes no modifier");
+	if (modifiers & PCTR_MODES)
+		to->event.flags &= ~PCTR_MODES;
+	to->event.flags |= modifiers;
+	to->source.modifiers = to->event.flags & PCTR_MODIFIERS;
+	return 0;
 }
 
 static int add_event(const struct pmu *pmu, struct pctr_events *list,
 		     char *text)
 {
 	struct named_event *to = &list->entry[list->count];
+	uint32_t modifiers;
 	int err;
 
 	if (list->count == PCTR_MAX_LIST)
 		return fail(-E2BIG, "a list has at most %d events",
 			    PCTR_MAX_LIST);
-	*to = (struct named_event){ 0 };
+	*to = (struct named_event){ .source.scale = 1 };
+	list->count++;
 	snprintf(to->name, sizeof(to->name), "%s", text);
 	for (char *at = to->name; *at; at++)
 		if (isspace((unsigned char)*at))
 			*at = ' ';
+	modifiers = cut_modifiers(text);
 	if (pctr_is_libpmc(text) && strchr(text, ',') && !strpbrk(text, "/:"))
 		err = pctr_parse_libpmc(pmu, text, &to->event);
 	else
 		err = parse_event(pmu, to, text);
 
-	if (!err && to->is_tsc &&
-	    memcmp(&to->event, &(struct pctr_event){ 0 }, sizeof(to->event)) !=
-		    0)
-		err = fail(-EOPNOTSUPP, "tsc takes no modifier and no term");
-	if (!err && !to->is_tsc)
+	if (!err && to->source.kind == PCTR_KIND_HARDWARE)
 		err = pctr_check_family(pmu, &to->event);
-	list->count += !err;
-	return err;
+	return err ?: set_modifiers(to, modifiers);
+}
+
+struct wildcard {
+	const struct pmu *pmu;
+	struct pctr_events *list;
+	const char *pattern, *modifiers;
+};
+
+static int add_if_matching(const struct pctr_event_info *info, void *context)
+{
+	const struct wildcard *wildcard = context;
+	char text[PCTR_MAX_SPEC + 1];
+
+	if (fnmatch(wildcard->pattern, info->name, 0))
+		return 0;
+	snprintf(text, sizeof(text), "%s%s", info->name, wildcard->modifiers);
+	return add_event(wildcard->pmu, wildcard->list, text);
+}
+
+/* An event, or a pattern of tracepoints such as sched:sched_wak*. */
+static int add_item(const struct pmu *pmu, struct pctr_events *list, char *text)
+{
+	char pattern[PCTR_MAX_SPEC + 1];
+	struct wildcard wildcard = { pmu, list, pattern };
+	unsigned int before = list->count;
+	int err;
+
+	if (!strpbrk(text, "*?") || !strchr(text, ':') || strchr(text, '/'))
+		return add_event(pmu, list, text);
+	snprintf(pattern, sizeof(pattern), "%s", text);
+	cut_modifiers(pattern);
+	wildcard.modifiers = text + strlen(pattern);
+	err = pctr_list_tracepoints(add_if_matching, &wildcard);
+	if (err || list->count > before)
+		return err;
+	return pctr_refuse_tracepoint(pattern) ?:
+		       fail(-ENOENT, "no tracepoint matches \"%.60s\"",
+			    pattern);
 }
 
 /* Cuts at the first comma that is outside slashes and braces. */
@@ -284,7 +295,7 @@ static char *next_item(char **rest)
 	}
 	*rest = *at ? at + 1 : NULL;
 	*at = '\0';
-	return trim(item);
+	return pctr_trim(item);
 }
 
 /* A set's events always count together, so a group only shares its modifiers. */
@@ -302,7 +313,7 @@ static int add_group(const struct pmu *pmu, struct pctr_events *list,
 		char *member = next_item(&members), text[PCTR_MAX_SPEC + 1];
 
 		snprintf(text, sizeof(text), "%s%s", member, modes);
-		err = add_event(pmu, list, text);
+		err = add_item(pmu, list, text);
 	}
 	return err;
 }
@@ -319,9 +330,15 @@ static int add_events(const struct pmu *pmu, struct pctr_events *list,
 		char *item = next_item(&text);
 
 		err = *item == '{' ? add_group(pmu, list, item + 1) :
-				     add_event(pmu, list, item);
+				     add_item(pmu, list, item);
 	}
 	return err;
+}
+
+static void shorten(struct pctr_events *list, unsigned int count)
+{
+	while (list->count > count)
+		pctr_free_foreign(&list->entry[--list->count].source);
 }
 
 int pctr_events_parse(struct pctr_events **events, const char *spec,
@@ -344,18 +361,20 @@ int pctr_events_parse(struct pctr_events **events, const char *spec,
 
 	list->count = before;
 	snprintf(text, sizeof(text), "%s", spec);
-	err = add_events(pmu, list, trim(text));
+	err = add_events(pmu, list, pctr_trim(text));
 	if (!err)
 		*events = list;
 	else if (*events)
-		list->count = before;
+		shorten(list, before);
 	else
-		free(list);
+		pctr_events_free(list);
 	return err;
 }
 
 void pctr_events_free(struct pctr_events *events)
 {
+	if (events)
+		shorten(events, 0);
 	free(events);
 }
 
@@ -374,7 +393,25 @@ const char *pctr_events_name(const struct pctr_events *events,
 struct pctr_event *pctr_events_get(struct pctr_events *events,
 				   unsigned int index)
 {
-	if (index >= pctr_events_count(events) || events->entry[index].is_tsc)
+	if (index >= pctr_events_count(events) ||
+	    events->entry[index].source.kind > PCTR_KIND_SOFTWARE)
 		return NULL;
 	return &events->entry[index].event;
+}
+
+const struct pctr_source *pctr_events_source(const struct pctr_events *events,
+					     unsigned int index)
+{
+	return index < pctr_events_count(events) ?
+		       &events->entry[index].source :
+		       NULL;
+}
+
+int pctr_check_for_set(const struct named_event *entry)
+{
+	if (entry->source.kind <= PCTR_KIND_TSC)
+		return 0;
+	return fail(-EOPNOTSUPP,
+		    "a set cannot count \"%s\"; only \"pctr stat\" does",
+		    entry->name);
 }

@@ -39,7 +39,8 @@ static void give_periods(struct capture *capture)
 		struct pctr_event *event = pctr_events_get(capture->events, i);
 
 		if (!event)
-			die_usage("tsc cannot be sampled; cpu-clock can");
+			die_usage("%s cannot be sampled; cpu-clock can",
+				  pctr_events_name(capture->events, i));
 		event->flags |= capture->stacks ? PCTR_STACK : 0;
 		if (event->period)
 			continue;
