@@ -42,4 +42,12 @@ enum machine_fault {
 #define METER_FAST_P5_EVENT 0x26 /* and on NetBurst, x87_assist */
 #define METER_WRAP_INSTRUCTIONS (1 << 24)
 
+/* The steady power of each RAPL domain. All but the last are per package. */
+#define METER_PLATFORM_WATTS 60
+#define METER_PACKAGE_WATTS 40
+#define METER_CORES_WATTS 25
+#define METER_MEMORY_WATTS 5
+#define METER_GRAPHICS_WATTS 2
+#define METER_ONE_CORE_WATTS 10
+
 #endif

@@ -4,7 +4,8 @@
 
 /* Bit 21 is reserved; 32 to 35 extend the event, 40 and 41 pick guest or host. */
 #define SELECT_VALID (0xffdfffffULL | 0xfULL << 32 | 3ULL << 40)
-#define SELECT_GUEST_ONLY BIT_ULL(40)
+#define SELECT_GUEST BIT_ULL(40)
+#define SELECT_HOST BIT_ULL(41)
 #define EVENT_FLOPS 0x003
 #define EVENT_MERGE 0xfff
 
@@ -37,6 +38,8 @@ static enum access counter_msr(struct pmu *pmu, int index, bool is_select,
 					    (uint32_t)SELECT_VALID :
 					    SELECT_VALID,
 				    write, value);
+	/* A write drops the bits above the counter's width, and does not fault. */
+	*value &= pmu_width_mask(pmu);
 	return pmu_register(counter->value, pmu_width_mask(pmu), write, value);
 }
 
@@ -106,6 +109,17 @@ static struct rate amd_rate(const struct pmu *pmu, int index)
 	return pmu_other_rate(pmu, event, counter->select >> 8 & 0xff);
 }
 
+/* With either bit set, a counter counts only while SVM is on. */
+static bool counts_here(const struct pmu *pmu, uint64_t select)
+{
+	bool in_guest = pmu->env->hflags & HF_GUEST_MASK;
+
+	if (!(select & (SELECT_GUEST | SELECT_HOST)))
+		return true;
+	return pmu->svm_enabled &&
+	       (select & (in_guest ? SELECT_GUEST : SELECT_HOST));
+}
+
 static void amd_decode(struct pmu *pmu)
 {
 	for_each_counter(i, (uint64_t)pmu->chip->general) {
@@ -116,7 +130,7 @@ static void amd_decode(struct pmu *pmu)
 				  i % 2 == 0 && (next & SELECT_EN) &&
 				  event_of(next) == EVENT_MERGE;
 		if (!(pmu->global_control >> i & 1) ||
-		    (select & 3ULL << 40) == SELECT_GUEST_ONLY)
+		    !counts_here(pmu, select))
 			select &= ~SELECT_EN;
 		pmu_program(pmu, i, event_of(select), select, amd_rate(pmu, i));
 	}

@@ -44,11 +44,12 @@ static const struct restriction bulldozer_rules[] = { { 0x003, 0x003, 0x08 },
 
 #define BIG_CORE (FULL_WIDTH_WRITES | LEVEL_INTERRUPT)
 
-static const struct chip gracemont = { "",   &pmu_intel, 6,
-				       0x97, 5,		 48,
-				       0x3f, 0x7,	 FULL_WIDTH_WRITES };
-
 /* clang-format off */
+static const struct chip gracemont = {
+	"", &pmu_intel, 6, 0x97, 5, 48, 0x3f, 0x07, FULL_WIDTH_WRITES, NULL,
+	&pmu_gracemont
+};
+
 static const struct chip chips[] = {
 	/* name, vendor, family, model, version, width, general, fixed, quirks */
 	{ "none",	&pmu_intel,    6, 0x5e, 0, 48, 0x00, 0x00 },
@@ -63,13 +64,15 @@ static const struct chip chips[] = {
 	  nehalem_rules },
 	{ "haswell",	&pmu_intel,    6, 0x3c, 3, 48, 0x0f, 0x07, BIG_CORE },
 	{ "broadwell",	&pmu_intel,    6, 0x3d, 3, 48, 0x0f, 0x07, BIG_CORE },
-	{ "skylake",	&pmu_intel,    6, 0x5e, 4, 48, 0x0f, 0x07, BIG_CORE },
+	{ "skylake",	&pmu_intel,    6, 0x5e, 4, 48, 0x0f, 0x07,
+	  BIG_CORE | RAPL_CLIENT, NULL, &pmu_skylake },
 	{ "skylake-tsx", &pmu_intel,   6, 0x5e, 4, 48, 0x0f, 0x07,
-	  BIG_CORE | TSX_FORCE_ABORT },
-	{ "sapphire",	&pmu_intel,    6, 0x8f, 5, 48, 0xff, 0x0f, BIG_CORE,
-	  golden_cove_rules },
-	{ "alderlake",	&pmu_intel,    6, 0x97, 5, 48, 0xff, 0x0f, BIG_CORE,
-	  golden_cove_rules, &gracemont },
+	  BIG_CORE | RAPL_CLIENT | TSX_FORCE_ABORT, NULL, &pmu_skylake },
+	{ "sapphire",	&pmu_intel,    6, 0x8f, 5, 48, 0xff, 0x0f,
+	  BIG_CORE | RAPL_SERVER, golden_cove_rules, &pmu_golden_cove },
+	{ "alderlake",	&pmu_intel,    6, 0x97, 5, 48, 0xff, 0x0f,
+	  BIG_CORE | RAPL_CLIENT, golden_cove_rules, &pmu_golden_cove,
+	  &gracemont },
 	/* No such model exists: it stands for any that is newer than pctr. */
 	{ "perfmon6",	&pmu_intel,    6, 0xfe, 6, 48, 0x6f, 0x77,
 	  FULL_WIDTH_WRITES | LEAF_23 },
@@ -80,9 +83,9 @@ static const struct chip chips[] = {
 	{ "bulldozer",	&pmu_amd,   0x15, 0x01, 1, 48, 0x3f, 0x00, CORE_COUNTERS,
 	  bulldozer_rules },
 	{ "zen2",	&pmu_amd,   0x17, 0x31, 1, 48, 0x3f, 0x00,
-	  CORE_COUNTERS | MERGE_EVENT },
+	  CORE_COUNTERS | MERGE_EVENT | RAPL_AMD },
 	{ "zen5",	&pmu_amd,   0x1a, 0x02, 2, 48, 0x3f, 0x00,
-	  CORE_COUNTERS | MERGE_EVENT },
+	  CORE_COUNTERS | MERGE_EVENT | RAPL_AMD, NULL, &pmu_zen5 },
 };
 /* clang-format on */
 

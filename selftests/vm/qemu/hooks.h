@@ -25,5 +25,6 @@ void pmu_cpuid(CPUArchState *env, uint32_t *eax, uint32_t *ebx, uint32_t *ecx,
 bool pmu_msr(CPUArchState *env, bool write, uintptr_t retaddr);
 void pmu_rdpmc(CPUArchState *env, uintptr_t retaddr);
 void pmu_lvt_written(CPUArchState *env);
+void pmu_guest_entered_or_left(CPUArchState *env);
 
 #endif

@@ -10,10 +10,9 @@ static uint64_t global_bits(const struct pmu *pmu)
 	return pmu->chip->general | (uint64_t)pmu->chip->fixed << PMU_FIXED;
 }
 
-/* Cores with a fourth fixed counter have IA32_PERF_METRICS beside it. */
 static uint64_t control_bits(const struct pmu *pmu)
 {
-	return global_bits(pmu) | (pmu->chip->fixed & BIT(3) ? BIT_ULL(48) : 0);
+	return global_bits(pmu) | (pmu_has_metrics(pmu) ? GLOBAL_METRICS : 0);
 }
 
 static bool has_any_thread(const struct pmu *pmu)
@@ -129,6 +128,9 @@ static enum access intel_msr(struct pmu *pmu, uint32_t msr, bool write,
 	const struct chip *chip = pmu->chip;
 	uint64_t capabilities = chip->quirks & FULL_WIDTH_WRITES ? BIT(13) : 0;
 
+	if (pmu_has_metrics(pmu))
+		capabilities |= BIT(15);
+
 	switch (msr) {
 	case 0xc1 ... 0xca: /* IA32_PMCx: writes extend the sign of bit 31 */
 		*value = (int32_t)*value & pmu_width_mask(pmu);
@@ -155,6 +157,13 @@ static enum access intel_msr(struct pmu *pmu, uint32_t msr, bool write,
 		if (!(chip->quirks & TSX_FORCE_ABORT))
 			return REFUSED;
 		return pmu_register(&pmu->tsx_force_abort, 1, write, value);
+	case 0x329: /* IA32_PERF_METRICS */
+		if (!pmu_has_metrics(pmu))
+			return REFUSED;
+		if (write)
+			pmu_metrics_write(pmu, *value);
+		*value = pmu_metrics_read(pmu);
+		return DONE;
 	case 0x345:
 	case 0x38d ... 0x390:
 		break;
@@ -236,8 +245,10 @@ static struct rate fixed_rate(const struct pmu *pmu, int index)
 {
 	static const uint16_t same_as[] = { 0x00c0, 0x003c, 0x013c, 0x01a4,
 					    0x0073, 0x019c, 0x02c2, 0 };
+	struct rate rate = general_rate(pmu, same_as[index]);
 
-	return general_rate(pmu, same_as[index]);
+	pmu_topdown_rate(pmu, PMU_FIXED + index, same_as[index], &rate);
+	return rate;
 }
 
 /*
@@ -297,6 +308,8 @@ static void intel_decode(struct pmu *pmu)
 			select &= ~SELECT_EN;
 		pmu_program(pmu, i, select & 0xff, select, rate);
 	}
+	if (pmu_has_metrics(pmu))
+		pmu_metrics_decode(pmu);
 }
 
 const struct vendor pmu_intel = {

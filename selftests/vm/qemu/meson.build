@@ -1,2 +1,3 @@
 # SPDX-License-Identifier: GPL-2.0
-i386_ss.add(files('amd.c', 'chips.c', 'int3.c', 'intel.c', 'netburst.c', 'pentium.c', 'pmu.c'))
+i386_ss.add(files('amd.c', 'chips.c', 'clock.c', 'device.c', 'energy.c', 'int3.c', 'intel.c',
+  'netburst.c', 'pentium.c', 'pmu.c', 'topdown.c'))

@@ -4,7 +4,6 @@
 #include "exec/helper-proto.h"
 #include "hw/i386/apic_internal.h"
 #include "qemu/error-report.h"
-#include "qemu/main-loop.h"
 #include "tcg/helper-tcg.h"
 
 static uint32_t faults[FAULT_FOREIGN_NMI];
@@ -68,6 +67,8 @@ void pmu_program(struct pmu *pmu, int index, unsigned int event,
 {
 	struct counter *counter = &pmu->counter[index];
 
+	if (pmu_topdown_rate(pmu, index, select, &rate))
+		select &= ~SELECT_QUALIFIERS;
 	if (!(select & SELECT_EN) || !is_allowed(pmu, index, event))
 		rate = RATE_NOTHING;
 	rate.instructions = qualify(rate.instructions, select);
@@ -99,33 +100,13 @@ enum access pmu_status_clear(struct pmu *pmu, uint64_t valid, bool write,
 	return result;
 }
 
-static void raise_nmi(struct pmu *pmu)
-{
-	CPUState *cpu = env_cpu(pmu->env);
-	bool locked = qemu_mutex_iothread_locked();
-	uint32_t can_do_io = cpu->can_do_io;
-
-	if (!locked)
-		qemu_mutex_lock_iothread();
-	/* -icount aborts on an interrupt raised outside an I/O instruction. */
-	cpu->can_do_io = true;
-	cpu_interrupt(cpu, CPU_INTERRUPT_NMI);
-	cpu->can_do_io = can_do_io;
-	if (!locked)
-		qemu_mutex_unlock_iothread();
-}
-
-/* An interrupt that meets a masked LVTPC is lost. */
 static void deliver(struct pmu *pmu)
 {
-	APICCommonState *apic = APIC_COMMON(env_archcpu(pmu->env)->apic_state);
-	uint32_t *lvt = &apic->lvt[APIC_LVT_PERFORM];
+	uint32_t *lvt = pmu_lvt(pmu, APIC_LVT_PERFORM);
 
-	if ((*lvt & APIC_LVT_MASKED) || (*lvt >> 8 & 7) != APIC_DM_NMI)
-		return;
+	pmu_interrupt(pmu, *lvt);
 	if (pmu->chip->vendor->masks_lvt)
 		*lvt |= APIC_LVT_MASKED;
-	raise_nmi(pmu);
 }
 
 static void overflow(struct pmu *pmu, int index)
@@ -155,6 +136,17 @@ static uint64_t events_at(const struct rate *rate, const struct pmu_tally *at)
 	       8;
 }
 
+/* The events since the last advance(), at one rate for each mode. */
+static uint64_t new_events(const struct pmu *pmu, const struct rate *rate)
+{
+	uint64_t events = 0;
+
+	for (int m = 0; m < PMU_MODES && !fault(FAULT_FROZEN); m++)
+		events += events_at(&rate[m], &pmu->env->pmu.tally[m]) -
+			  events_at(&rate[m], &pmu->seen[m]);
+	return events;
+}
+
 /* Brings the counters up to the tallies, and sends what interrupts are due. */
 static void advance(struct pmu *pmu, bool halting)
 {
@@ -164,11 +156,8 @@ static void advance(struct pmu *pmu, bool halting)
 
 	for_each_counter(i, all_counters(pmu)) {
 		struct counter *counter = &pmu->counter[i];
-		uint64_t events = 0;
+		uint64_t events = new_events(pmu, counter->rate);
 
-		for (int m = 0; m < PMU_MODES && !fault(FAULT_FROZEN); m++)
-			events += events_at(&counter->rate[m], &tally[m]) -
-				  events_at(&counter->rate[m], &pmu->seen[m]);
 		/* A counter that stands still here may be a sibling's. */
 		if (events && *counter->value + events > pmu_width_mask(pmu))
 			overflow(pmu, i);
@@ -182,6 +171,8 @@ static void advance(struct pmu *pmu, bool halting)
 			due = true;
 		}
 	}
+	for (int i = 0; i < PMU_METRICS && pmu_has_metrics(pmu); i++)
+		pmu->metric[i].value += new_events(pmu, pmu->metric[i].rate);
 	memcpy(pmu->seen, tally, sizeof(pmu->seen));
 	/* On NetBurst an overflow can start another counter. */
 	if (pmu->global_status != status)
@@ -226,6 +217,12 @@ void helper_pmu_poll(CPUX86State *env, uint32_t halting)
 	set_deadlines(env->pmu.state);
 }
 
+void pmu_guest_entered_or_left(CPUX86State *env)
+{
+	advance(env->pmu.state, false);
+	reprogram(env->pmu.state);
+}
+
 static G_NORETURN void refuse(struct pmu *pmu, uintptr_t retaddr)
 {
 	pmu->gauge[METER_REFUSED_MSRS]++;
@@ -234,20 +231,38 @@ static G_NORETURN void refuse(struct pmu *pmu, uintptr_t retaddr)
 
 static void return_value(CPUX86State *env, uint64_t value)
 {
-	if (fault(FAULT_READS_ZERO))
-		value = 0;
 	env->regs[R_EAX] = (uint32_t)value;
 	env->regs[R_EDX] = value >> 32;
+}
+
+static void return_pmu_value(struct pmu *pmu, uint64_t value)
+{
+	return_value(pmu->env, fault(FAULT_READS_ZERO) ? 0 : value);
 }
 
 bool pmu_msr(CPUX86State *env, bool write, uintptr_t retaddr)
 {
 	struct pmu *pmu = env->pmu.state;
 	uint64_t value = (uint32_t)env->regs[R_EAX] | env->regs[R_EDX] << 32;
+	uint32_t msr = env->regs[R_ECX];
 	enum access result;
 
+	/* These are not the PMU's, so the meter and the faults pass them by. */
+	result = pmu_clock_msr(pmu, msr, write, &value) ?:
+			 pmu_energy_msr(pmu, msr, write, &value);
+	if (result == REFUSED)
+		raise_exception_ra(env, EXCP0D_GPF, retaddr);
+	if (result == DONE && !write)
+		return_value(env, value);
+	if (result == DONE)
+		return true;
+
 	advance(pmu, false);
-	result = pmu->chip->vendor->msr(pmu, env->regs[R_ECX], write, &value);
+	if (msr == MSR_EFER && write && !(env->hflags & HF_GUEST_MASK)) {
+		pmu->svm_enabled = value & MSR_EFER_SVME;
+		reprogram(pmu);
+	}
+	result = pmu->chip->vendor->msr(pmu, msr, write, &value);
 	if (result == NOT_PMU)
 		return false;
 	if (result == REFUSED)
@@ -256,7 +271,7 @@ bool pmu_msr(CPUX86State *env, bool write, uintptr_t retaddr)
 	if (write)
 		reprogram(pmu);
 	else
-		return_value(env, value);
+		return_pmu_value(pmu, value);
 	return true;
 }
 
@@ -264,16 +279,22 @@ void pmu_rdpmc(CPUX86State *env, uintptr_t retaddr)
 {
 	struct pmu *pmu = env->pmu.state;
 	int index = pmu->chip->vendor->rdpmc(pmu, env->regs[R_ECX]);
+	bool metrics = (uint32_t)env->regs[R_ECX] == BIT(29) &&
+		       pmu_has_metrics(pmu);
 	const struct counter *counter;
 
-	if (index < 0 || index >= PMU_COUNTERS ||
-	    !(all_counters(pmu) >> index & 1))
+	if (!metrics && (index < 0 || index >= PMU_COUNTERS ||
+			 !(all_counters(pmu) >> index & 1)))
 		refuse(pmu, retaddr);
 	advance(pmu, false);
 	pmu->gauge[METER_PMU_OPERATIONS]++;
+	if (metrics) {
+		return_pmu_value(pmu, pmu_metrics_read(pmu));
+		return;
+	}
 	counter = &pmu->counter[index];
-	return_value(env,
-		     *counter->value |
+	return_pmu_value(
+		pmu, *counter->value |
 			     (counter->merged ? *counter[1].value << 48 : 0));
 }
 
@@ -320,7 +341,7 @@ static void inject(struct pmu *pmu, uint32_t which, uint32_t argument)
 	if (which < ARRAY_SIZE(faults))
 		qatomic_set(&faults[which], argument);
 	if (which == FAULT_FOREIGN_NMI)
-		raise_nmi(pmu);
+		pmu_interrupt(pmu, APIC_DM_NMI << 8);
 	if (which == FAULT_FIRMWARE) {
 		pmu->counter[0].select = argument;
 		pmu->global_control |= 1;
@@ -336,6 +357,8 @@ void pmu_cpuid(CPUX86State *env, uint32_t *eax, uint32_t *ebx, uint32_t *ecx,
 	struct cpuid out = { *eax, *ebx, *ecx, *edx };
 	uint64_t value;
 
+	if (leaf == 1)
+		out.ecx |= CPUID_EXT_TSC_DEADLINE_TIMER;
 	switch (leaf) {
 	case METER_LEAF:
 		value = read_gauge(pmu, subleaf);
@@ -346,6 +369,7 @@ void pmu_cpuid(CPUX86State *env, uint32_t *eax, uint32_t *ebx, uint32_t *ecx,
 		break;
 	case 0x80000007: /* without an invariant TSC, time stamps cost extra */
 		out.edx |= CPUID_APM_INVTSC;
+		out.edx |= pmu->package->quirks & RAPL_AMD ? BIT(14) : 0;
 		break;
 	default:
 		if (pmu->chip->vendor->cpuid)
@@ -388,6 +412,7 @@ void pmu_reset(CPUX86State *env)
 	memcpy(pmu->seen, env->pmu.tally, sizeof(pmu->seen));
 	for (int i = 0; i < PMU_COUNTERS; i++)
 		pmu->counter[i].value = &pmu->counter[i].own_value;
+	pmu_clock_reset(pmu);
 	if (pmu->chip->vendor->reset)
 		pmu->chip->vendor->reset(pmu);
 	reprogram(pmu);

@@ -13,7 +13,10 @@
 
 /* Counters are numbered as in Intel's global registers. */
 #define PMU_FIXED 32
+#define PMU_SLOTS (PMU_FIXED + 3)
 #define PMU_COUNTERS 40
+#define PMU_METRICS 8
+#define GLOBAL_METRICS BIT_ULL(48)
 
 #define for_each_counter(i, mask)              \
 	for (int i = 0; i < PMU_COUNTERS; i++) \
@@ -26,6 +29,7 @@
 #define SELECT_INT BIT_ULL(20)
 #define SELECT_EN BIT_ULL(22)
 #define SELECT_INV BIT_ULL(23)
+#define SELECT_QUALIFIERS (SELECT_EDGE | SELECT_INV | 0xffULL << 24)
 
 /* Events for each 256 instructions and for each 256 branches. */
 struct rate {
@@ -48,6 +52,9 @@ enum quirk {
 	CORE_COUNTERS = 1 << 5, /* AMD's six, from 0xc0010200 */
 	MERGE_EVENT = 1 << 6,
 	UNFLAGGED_OVERFLOWS = 1 << 7, /* every fourth sets no status */
+	RAPL_CLIENT = 1 << 8,
+	RAPL_SERVER = 1 << 9, /* only the package and its memory */
+	RAPL_AMD = 1 << 10,
 };
 
 /* Events from @first to @last count only on @counters. */
@@ -63,6 +70,7 @@ struct chip {
 	uint32_t general, fixed;
 	unsigned int quirks;
 	const struct restriction *restrictions;
+	const struct pipeline *pipeline; /* its top-down events */
 	/* On a hybrid chip, the odd-numbered CPUs. */
 	const struct chip *small_core;
 };
@@ -83,6 +91,7 @@ struct pmu {
 	CPUX86State *env;
 	const struct chip *package, *chip;
 	uint64_t gauge[METER_GAUGES];
+	QEMUTimer *timer;
 
 	/* A reset or an INIT clears the rest. */
 	struct {
@@ -90,10 +99,22 @@ struct pmu {
 	struct counter counter[PMU_COUNTERS];
 	uint64_t global_control, global_status, fixed_control;
 	uint64_t offcore[2], load_latency, frontend, tsx_force_abort;
+	struct {
+		struct rate rate[PMU_MODES];
+		uint64_t value; /* in slots */
+	} metric[PMU_METRICS];
+	uint64_t tsc_deadline;
+	bool svm_enabled; /* the host's EFER.SVME */
 	struct pmu_tally seen[PMU_MODES];
 	/* When each late interrupt arrives, in instructions; 0 if free. */
 	uint64_t in_flight[PMU_COUNTERS];
 };
+
+/* Of the cores here, those with a slots counter have IA32_PERF_METRICS. */
+static inline bool pmu_has_metrics(const struct pmu *pmu)
+{
+	return pmu->chip->fixed & BIT(PMU_SLOTS - PMU_FIXED);
+}
 
 enum access { NOT_PMU, DONE, REFUSED };
 
@@ -116,6 +137,8 @@ struct vendor {
 };
 
 extern const struct vendor pmu_intel, pmu_amd, pmu_p5, pmu_p6, pmu_netburst;
+extern const struct pipeline pmu_skylake, pmu_golden_cove, pmu_gracemont,
+	pmu_zen5;
 
 const struct chip *pmu_find_chip(const char *name);
 uint64_t pmu_width_mask(const struct pmu *pmu);
@@ -127,5 +150,30 @@ enum access pmu_register(uint64_t *reg, uint64_t valid, bool write,
 			 uint64_t *value);
 enum access pmu_status_clear(struct pmu *pmu, uint64_t valid, bool write,
 			     uint64_t *value);
+
+/* device.c */
+struct device_access {
+	bool locked;
+	uint32_t can_do_io;
+};
+
+struct device_access pmu_begin_device_access(void);
+void pmu_end_device_access(struct device_access before);
+uint32_t *pmu_lvt(struct pmu *pmu, int entry);
+void pmu_interrupt(struct pmu *pmu, uint32_t lvt);
+
+/* clock.c and energy.c */
+void pmu_clock_reset(struct pmu *pmu);
+enum access pmu_clock_msr(struct pmu *pmu, uint32_t msr, bool write,
+			  uint64_t *value);
+enum access pmu_energy_msr(struct pmu *pmu, uint32_t msr, bool write,
+			   uint64_t *value);
+
+/* topdown.c */
+bool pmu_topdown_rate(const struct pmu *pmu, int index, uint64_t select,
+		      struct rate *rate);
+void pmu_metrics_decode(struct pmu *pmu);
+uint64_t pmu_metrics_read(const struct pmu *pmu);
+void pmu_metrics_write(struct pmu *pmu, uint64_t value);
 
 #endif

@@ -42,6 +42,19 @@ static void gen_pmu_instruction(DisasContext *s)
 	gen_pmu_increment(PMU_OFFSET(tally[pmu_mode_of(s)].instructions));
 }
 
+/*
+ * Linux uses mfence, and lfence after it, around clock.c's timer, since every
+ * real chip with that timer has them. On older chips only the kernel gets them.
+ */
+static void allow_timer_fence(DisasContext *s, CPUX86State *env)
+{
+	if (CPL(s) || (s->cpuid_features & CPUID_SSE2))
+		return;
+	if (x86_ldub_code(env, s) == 0xf0)
+		s->cpuid_features |= CPUID_SSE | CPUID_SSE2;
+	s->pc--;
+}
+
 static void gen_pmu_opcode(DisasContext *s, CPUX86State *env, int opcode)
 {
 	int operation;
@@ -58,6 +71,9 @@ static void gen_pmu_opcode(DisasContext *s, CPUX86State *env, int opcode)
 	case 0x1c7: /* cmpxchg8b, cmpxchg16b */
 		/* QEMU 7.2 omits this, and so leaves an operand in EFLAGS. */
 		gen_update_cc_op(s);
+		return;
+	case 0x1ae:
+		allow_timer_fence(s, env);
 		return;
 	case 0xff: /* 2 to 5 are indirect calls and jumps */
 		operation = x86_ldub_code(env, s) >> 3 & 7;
