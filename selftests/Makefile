@@ -13,11 +13,11 @@ build = $(CC) $(CFLAGS) $(TEST_CFLAGS)
 
 suites := count sample sysfs neighbours chips hotplug faults lockdown stress sets \
 	rights openbsd ancestors
-scripts := run.sh perf.sh model.sh command.sh profile.sh ancestors.sh unsigned.sh tap.sh
+scripts := run.sh perf.sh model.sh command.sh stat.sh profile.sh ancestors.sh unsigned.sh tap.sh
 library := $(O)/tools/lib/libpctr.a
 support := $(addprefix $(obj)/lib/, machine.o module.o sets.o) $(library)
 
-all: $(addprefix $(bin)/, $(suites) $(scripts) spin split split.so bench)
+all: $(addprefix $(bin)/, $(suites) $(scripts) spin known split split.so bench)
 
 $(addprefix $(bin)/, $(suites)): $(bin)/%: $(obj)/%.o $(obj)/lib/harness.o $(support) | $(bin)
 	$(build) -s $^ -o $@
@@ -26,7 +26,7 @@ $(bin)/bench: $(patsubst %.c,$(obj)/%.o,$(wildcard bench/*.c)) $(support) | $(bi
 	$(build) $^ -o $@
 
 # Static, so that it runs few instructions besides its loop.
-$(bin)/spin: $(obj)/spin.o $(obj)/lib/machine.o | $(bin)
+$(bin)/spin $(bin)/known: $(bin)/%: $(obj)/%.o $(obj)/lib/machine.o | $(bin)
 	$(build) -static $^ -o $@
 
 $(bin)/split: split.c | $(bin)

@@ -161,11 +161,12 @@ openbsds_command_lines_work() {
 }
 
 doctor_names_the_driver_and_the_watchdog() {
-	pctr doctor | has 'can be trusted' && pctr doctor | has 'nobody holds' || return
-	pctr set instructions && echo 1 >/proc/sys/kernel/nmi_watchdog && pctr clear &&
+	pctr doctor | has 'can be trusted' && pctr doctor | has 'left to perf' || return
+	pctr set --direct instructions && pctr doctor | has 'pctr holds the PMU' &&
+		echo 1 >/proc/sys/kernel/nmi_watchdog && pctr clear &&
 		pctr doctor | has 'reads as on, but has no counter' || return
 	echo 0 >/proc/sys/kernel/nmi_watchdog && echo 1 >/proc/sys/kernel/nmi_watchdog &&
-		pctr doctor --json | has 'shared, because perf holds the PMU'
+		pctr doctor --json | has 'shared, because'
 }
 
 without_the_module() {

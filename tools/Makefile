@@ -18,7 +18,7 @@ objects = $(patsubst %.c,$(O)/obj/%.o,$(wildcard $(1)))
 library := $(call objects,lib/*.c lib/*/*.c)
 common := $(call objects,pctr/cli.c pctr/workload.c)
 profiler := $(call objects,pctr/record.c pctr/report.c pctr/top.c pctr/profile/*.c)
-command := $(filter-out $(profiler),$(call objects,pctr/*.c))
+command := $(filter-out $(profiler),$(call objects,pctr/*.c pctr/stat/*.c))
 
 programs := $(O)/bin/pctr $(O)/libexec/pctr/pctr-profile
 all: $(programs) $(O)/lib/$(SONAME) $(O)/lib/libpctr.a

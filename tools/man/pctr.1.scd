@@ -152,11 +152,14 @@ Makes the counters in sysfs those of _FILE_, or changes nothing; see
 Counts events in a command and all that it starts, and prints to standard error.
 
 *-e*, *--event* _EVENTS_
-	By default as many of *instructions*, *cycles*, *branches* and
-	*branch-misses* as the processor has, and has room for.
+	By default *task-clock*, *context-switches*, *cpu-migrations*, *page-faults*,
+	*instructions*, *cycles*, *branches* and *branch-misses*. Those that cannot be
+	counted are left out, with the reason. In a virtual machine, a hardware event
+	that stays at 0 is marked as one that the hypervisor may filter.
 
-*-p*, *--pid* _PIDS_
-	Count these processes instead, until they end or _COMMAND_ does.
+*-p*, *--pid* _PIDS_; *-t*, *--tid* _TIDS_
+	Count these processes or threads instead, and all that they start, until they
+	end or _COMMAND_ does.
 
 *-a*, *--all-cpus*; *-C*, *--cpu* _CPUS_
 	Count all CPUs instead, or these, until _COMMAND_ ends or an interrupt.
@@ -164,25 +167,49 @@ Counts events in a command and all that it starts, and prints to standard error.
 *--direct*
 	As for *set*.
 
-*-I* _MS_
-	Print each interval's counts. Not with *-r*, *--rerun* or *--compare*.
+*--per-thread*; *-A*, *--no-aggr*; *--per-core*; *--per-socket*
+	A line for each thread of *-p* or *-t*, with the tasks that it starts; or for
+	each CPU, core or socket of *-a* or *-C*.
+
+*-I*, *--interval-print* _MS_
+	Print each interval's counts. Not with more than one run.
+
+*-D*, *--delay* _MS_
+	Leave out this much of the start.
 
 *-r*, *--repeat* _N_
 	Run _N_ times, and print the mean and the standard deviation.
 
 *--compare* _A_ _B_
 	Run two shell commands in the order ABBA, 10 times each or as *-r* says, and
-	print B/A with its 95% interval. _A_ and _B_ come after all options.
+	print B/A with its 95% interval. _A_ and _B_ come after all options. A change
+	under 0.1%, or under one run's standard deviation, is within the noise.
+
+*--baseline* _FILE_
+	The same for _COMMAND_, with A from an earlier *--json* of the same events on
+	the same model of CPU.
+
+*--fail-above* _PERCENT_
+	Exit with 3 if, for an event of *-e* or else for instructions, the interval of
+	B/A lies above this growth.
 
 *--rerun*
 	If the events do not fit together, run the command again for the rest.
 
-*-x* _SEPARATOR_
-	Print perf's CSV columns; *\\t* is a tab. With *-r*, the percentage is the
-	error of the mean, as in perf.
+*--tolerance* _PERCENT_
+	By how much the user instructions of the runs may differ: by default 25, and
+	2 for the passes of *--rerun*. Every run must also succeed. Standard input is
+	rewound for each; a command that reads a pipe or terminal there is refused.
+
+*-x*, *--field-separator* _SEPARATOR_
+	Print perf's CSV columns, in perf's units; *\\t* is a tab. With *-r*, the
+	percentage is the error of the mean, as in perf. The time is the elapsed time,
+	and a remark may follow the last column.
 
 *-j*, *--json*; *-o*, *--output* _FILE_
-	Print JSON; print to this file.
+	Print JSON; print to this file. Unlike perf's, the JSON is one object for the
+	whole result or interval, and each _count_ in its _events_ is an unscaled
+	integer.
 
 ## record [OPTIONS] [COMMAND...]
 
@@ -241,8 +268,9 @@ terminal it prints plain text. *-e* (one event), *-F*, *-c*, *-a*, *-C* and *-p*
 
 ## doctor [--json]
 
-Checks the module, the PMU, the caller's rights and who holds the counters, and
-counts a known loop on each core type. It says what to do about each problem,
+Checks the module, the PMU, the caller's rights and the NMI watchdog. On each
+core type it counts a known loop, and tries all free counters together, each
+portable name, and sampling. It says what to do about each problem,
 and exits with 1 if there is one.
 
 # OPENBSD'S OPTIONS
@@ -261,7 +289,8 @@ failure exits with 1.
 # EXIT STATUS
 
 0 on success, 1 on failure, 2 on wrong usage. *stat* and *record* pass on the
-command's status, which is 128 plus the signal's number if one killed it.
+command's status, which is 128 plus the signal's number if one killed it. With
+*--fail-above*, *stat* exits with 3 for growth, and with 1 if the command fails.
 
 # EXAMPLES
 

@@ -37,8 +37,9 @@ _pctr_value() {
 	--pmu) _pctr_offer "$("$program" list --pmus)" ;;
 	--counter) _pctr_counters ;;
 	-p | --pid) _pids ;;
-	-[io] | --input | --output | --flamegraph) _filedir ;;
+	-[io] | --baseline | --input | --output | --flamegraph) _filedir ;;
 	-s | --sort) _pctr_list process pid cpu object symbol line ;;
+	-[Dt] | --delay | --fail-above | --tid | --tolerance) ;;
 	-[CcFInrx] | --cpu | --count | --freq | --repeat | --ring-kb | --process | --object | --symbol) ;;
 	*) return 1 ;;
 	esac
@@ -53,7 +54,8 @@ _pctr() {
 		[set]='-C -c -e -g --counter --direct'
 		[clear]='-C --samples'
 		[apply]='--check'
-		[stat]='-a -C -e -I -o -p -r -x --compare --direct --json --rerun'
+		[stat]='-A -a -C -D -e -I -o -p -r -t -x --baseline --compare --direct --fail-above --json
+			--per-core --per-socket --per-thread --rerun --tolerance'
 		[record]='-a -C -c -e -F -g -o -p --direct --ring-kb'
 		[report]='-C -e -i -p --flamegraph --folded --json --lines --object --process
 			--sort --symbol --total'
@@ -70,6 +72,7 @@ _pctr() {
 	if [[ ${words[1]} = stat || ${words[1]} = record ]]; then
 		for ((i = 2; i <= cword; i++)); do
 			case ${words[i]} in
+			-[Dt] | --baseline | --delay | --fail-above | --tid | --tolerance) ((i++)) ;;
 			-[CcFIeoprx] | --cpu | --count | --event | --freq | --output | --pid | --repeat | --ring-kb)
 				((i++))
 				;;

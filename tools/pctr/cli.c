@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+#include <cpuid.h>
 #include <ctype.h>
 #include <errno.h>
 #include <stdarg.h>
@@ -8,11 +9,8 @@
 
 static const struct command *current;
 
-static void say(const char *format, va_list args)
+char *defuse(char *text)
 {
-	char text[1024];
-
-	vsnprintf(text, sizeof(text), format, args);
 	/* In UTF-8, 0xc2 and then 0x80 to 0x9f is a control character too. */
 	for (unsigned char *at = (unsigned char *)text; *at; at++) {
 		if (at[0] == 0xc2 && at[1] >= 0x80 && at[1] < 0xa0)
@@ -20,7 +18,15 @@ static void say(const char *format, va_list args)
 		if (iscntrl(*at))
 			*at = '?';
 	}
-	fprintf(stderr, "pctr: %s\n", text);
+	return text;
+}
+
+static void say(const char *format, va_list args)
+{
+	char text[1024];
+
+	vsnprintf(text, sizeof(text), format, args);
+	fprintf(stderr, "pctr: %s\n", defuse(text));
 }
 
 #define SAY(format)                     \
@@ -139,6 +145,19 @@ uint64_t number_option(const char *option, const char *text, uint64_t min,
 	return number;
 }
 
+double percent_option(const char *option, const char *text)
+{
+	size_t digits = strspn(text, "0123456789.");
+	char *end;
+	double percent = strtod(text, &end);
+
+	if (!digits || end != text + digits || end[*end == '%'] ||
+	    percent > 1e6)
+		die_usage("%s takes a percentage such as 2 or 0.5, not \"%s\"",
+			  option, text);
+	return percent / 100;
+}
+
 const char *counter_name(unsigned int counter)
 {
 	static char name[16];
@@ -186,6 +205,14 @@ uint64_t now_ns(void)
 
 	clock_gettime(CLOCK_MONOTONIC, &now);
 	return now.tv_sec * NS_PER_SEC + now.tv_nsec;
+}
+
+bool is_virtual(void)
+{
+	unsigned int ecx, unused;
+
+	__cpuid(1, unused, unused, ecx, unused);
+	return ecx >> 31;
 }
 
 const char *grouped(uint64_t number)

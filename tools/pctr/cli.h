@@ -53,6 +53,8 @@ void *allocate(size_t count, size_t size);
 
 uint64_t number_option(const char *option, const char *text, uint64_t min,
 		       uint64_t max);
+/* Such as "2", "0.5" or "2%"; returned as a fraction. */
+double percent_option(const char *option, const char *text);
 /* "ctr2" or "fixed0", and back. */
 const char *counter_name(unsigned int counter);
 unsigned int counter_option(const char *text);
@@ -61,6 +63,9 @@ unsigned int counter_option(const char *text);
 __attribute__((format(printf, 1, 2))) const char *first_line(const char *format,
 							     ...);
 uint64_t now_ns(void);
+bool is_virtual(void);
+/* Replaces each control character with "?", and returns @text. */
+char *defuse(char *text);
 /* With commas between thousands. Valid for the next seven calls. */
 const char *grouped(uint64_t number);
 

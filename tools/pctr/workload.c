@@ -8,15 +8,18 @@
 
 #include "workload.h"
 
+#define THREAD_POLL_NS (20 * NS_PER_MS)
+
 static void add_pid(struct workload *workload, const char *text)
 {
-	pid_t pid = (pid_t)number_option("-p", text, 1, INT32_MAX);
+	const char *option = workload->threads ? "-t" : "-p";
+	pid_t pid = (pid_t)number_option(option, text, 1, INT32_MAX);
 
 	for (unsigned int i = 0; i < workload->pid_count; i++)
 		if (workload->pids[i] == pid)
 			return;
 	if (workload->pid_count == MAX_PIDS)
-		die_usage("-p takes at most %d processes", MAX_PIDS);
+		die_usage("%s takes at most %d numbers", option, MAX_PIDS);
 	workload->pids[workload->pid_count++] = pid;
 }
 
@@ -24,7 +27,10 @@ bool workload_option(struct workload *workload, int option)
 {
 	static uint16_t cpus[PCTR_MAX_CPUS];
 
-	if (option == 'p') {
+	if (option == 'p' || option == 't') {
+		if (workload->pid_count && workload->threads != (option == 't'))
+			die_usage("-p does not go with -t");
+		workload->threads = option == 't';
 		/* pidof puts spaces between them, and pgrep newlines. */
 		for (char *rest = optarg, *pid; (pid = strsep(&rest, ", \n"));)
 			if (*pid || !workload->pid_count)
@@ -35,14 +41,15 @@ bool workload_option(struct workload *workload, int option)
 	}
 	workload->on_cpus |= option == 'a' || option == 'C';
 	workload->direct |= option == OPTION_DIRECT;
-	return option == 'p' || option == 'a' || option == 'C' ||
-	       option == OPTION_DIRECT;
+	return option == 'p' || option == 't' || option == 'a' ||
+	       option == 'C' || option == OPTION_DIRECT;
 }
 
 void workload_operands(struct workload *workload, int argc, char **argv)
 {
 	if (workload->on_cpus && workload->pid_count)
-		die_usage("-p does not go with -a or -C");
+		die_usage("-%c does not go with -a or -C",
+			  workload->threads ? 't' : 'p');
 	if (optind < argc)
 		workload->command = argv + optind;
 	else if (!workload->on_cpus && !workload->pid_count)
@@ -66,12 +73,40 @@ struct pctr_target workload_target(const struct workload *workload,
 		target.pid = PCTR_ON_CPUS;
 	} else if (workload->pid_count) {
 		target.pid = workload->pids[set];
-		target.flags = PCTR_OPEN_THREADS | PCTR_OPEN_INHERIT;
+		target.flags = PCTR_OPEN_INHERIT |
+			       (workload->threads ? 0 : PCTR_OPEN_THREADS);
 	} else {
 		target.flags = PCTR_OPEN_INHERIT | PCTR_OPEN_ON_EXEC;
 	}
 	target.flags |= workload->direct ? PCTR_OPEN_DIRECT : 0;
 	return target;
+}
+
+int workload_open(const struct workload *workload, struct pctr_set **set,
+		  const struct pctr_events *events,
+		  const struct pctr_target *target)
+{
+	int err, attempts = ATTACH_ATTEMPTS;
+
+	/* A process that makes a thread meanwhile is left half attached. */
+	do {
+		err = pctr_open_on(set, events, target);
+		if (err)
+			return err;
+		for (unsigned int i = 1; i < workload->pid_count && !err; i++)
+			err = pctr_attach(*set, workload->pids[i]);
+		if (err) {
+			pctr_close(*set);
+			*set = NULL;
+		}
+	} while (err == -EAGAIN && --attempts);
+	return err;
+}
+
+/* Only from Linux 6.9 can a thread have a pidfd, so threads are polled. */
+static unsigned int own_waits(const struct workload *workload)
+{
+	return 1 + (workload->threads ? 0 : workload->pid_count);
 }
 
 static void take_signals(struct workload *workload)
@@ -91,7 +126,7 @@ static void take_signals(struct workload *workload)
 				 0 };
 	if (workload->waits[0].fd < 0)
 		die("signalfd: %s", strerror(errno));
-	for (unsigned int i = 0; i < workload->pid_count; i++) {
+	for (unsigned int i = 0; i < own_waits(workload) - 1; i++) {
 		workload->waits[1 + i] =
 			(struct pollfd){ pidfd_open(workload->pids[i], 0),
 					 POLLIN, 0 };
@@ -102,8 +137,18 @@ static void take_signals(struct workload *workload)
 	workload->has_signals = true;
 }
 
+void workload_raise_file_limit(struct workload *workload)
+{
+	struct rlimit *old = &workload->old_file_limit;
+
+	if (old->rlim_max || !getrlimit(RLIMIT_NOFILE, old))
+		setrlimit(RLIMIT_NOFILE,
+			  &(struct rlimit){ old->rlim_max, old->rlim_max });
+}
+
 void workload_start(struct workload *workload)
 {
+	posix_spawn_file_actions_t actions;
 	posix_spawnattr_t attributes;
 	int error;
 
@@ -115,8 +160,17 @@ void workload_start(struct workload *workload)
 	posix_spawnattr_init(&attributes);
 	posix_spawnattr_setsigmask(&attributes, &workload->old_mask);
 	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
-	error = posix_spawnp(&workload->child, workload->command[0], NULL,
+	posix_spawn_file_actions_init(&actions);
+	if (workload->input != STDIN_FILENO)
+		posix_spawn_file_actions_adddup2(&actions, workload->input,
+						 STDIN_FILENO);
+	if (workload->old_file_limit.rlim_max)
+		setrlimit(RLIMIT_NOFILE, &workload->old_file_limit);
+	error = posix_spawnp(&workload->child, workload->command[0], &actions,
 			     &attributes, workload->command, environ);
+	if (workload->old_file_limit.rlim_max)
+		workload_raise_file_limit(workload);
+	posix_spawn_file_actions_destroy(&actions);
 	if (error)
 		die("cannot run \"%s\": %s", workload->command[0],
 		    strerror(error));
@@ -141,7 +195,8 @@ static bool take_signal(struct workload *workload)
 		workload->interrupted = true;
 		return false;
 	}
-	if (!workload->child || waitpid(workload->child, &status, WNOHANG) <= 0)
+	if (!workload->child ||
+	    wait4(workload->child, &status, WNOHANG, &workload->usage) <= 0)
 		return true;
 	workload->status = WIFEXITED(status) ? WEXITSTATUS(status) :
 					       128 + WTERMSIG(status);
@@ -149,10 +204,19 @@ static bool take_signal(struct workload *workload)
 	return false;
 }
 
-static bool any_process_lives(const struct workload *workload)
+static bool thread_lives(pid_t thread)
 {
-	for (unsigned int i = 1; i <= workload->pid_count; i++)
-		if (workload->waits[i].fd >= 0)
+	const char *name_end =
+		strrchr(first_line("/proc/%d/stat", thread), ')');
+
+	return name_end && name_end[2] != 'Z';
+}
+
+static bool any_task_lives(const struct workload *workload)
+{
+	for (unsigned int i = 0; i < workload->pid_count; i++)
+		if (workload->threads ? thread_lives(workload->pids[i]) :
+					workload->waits[1 + i].fd >= 0)
 			return true;
 	return false;
 }
@@ -160,16 +224,20 @@ static bool any_process_lives(const struct workload *workload)
 bool workload_wait(struct workload *workload, const int *fds,
 		   unsigned int count, uint64_t deadline)
 {
-	unsigned int own = 1 + workload->pid_count;
+	unsigned int own = own_waits(workload);
 	bool watches_pids = workload->pid_count && !workload->command;
-	uint64_t now = deadline ? now_ns() : 0,
-		 left = deadline > now ? deadline - now : 0;
-	struct timespec timeout = { (time_t)(left / NS_PER_SEC),
-				    (long)(left % NS_PER_SEC) };
+	uint64_t now = now_ns(), left;
 	struct pollfd all[own + count];
+	struct timespec timeout;
 
-	if (watches_pids && !any_process_lives(workload))
+	if (watches_pids && !any_task_lives(workload))
 		return false;
+	if (watches_pids && workload->threads &&
+	    (!deadline || deadline > now + THREAD_POLL_NS))
+		deadline = now + THREAD_POLL_NS;
+	left = deadline > now ? deadline - now : 0;
+	timeout = (struct timespec){ (time_t)(left / NS_PER_SEC),
+				     (long)(left % NS_PER_SEC) };
 	memcpy(all, workload->waits, own * sizeof(*all));
 	for (unsigned int i = 0; i < count; i++)
 		all[own + i] = (struct pollfd){ fds[i], POLLIN, 0 };

@@ -1,0 +1,153 @@
+// SPDX-License-Identifier: MIT
+/* stat's command line. */
+#include "stat.h"
+
+#define MAX_RUNS 100000
+#define COMPARE_RUNS 10
+#define MAX_MS 86400000
+
+enum {
+	OPTION_BASELINE = 256,
+	OPTION_COMPARE,
+	OPTION_FAIL_ABOVE,
+	OPTION_PER_CORE,
+	OPTION_PER_SOCKET,
+	OPTION_PER_THREAD,
+	OPTION_RERUN,
+	OPTION_TOLERANCE,
+};
+
+static const struct option names[] = {
+	{ "all-cpus", no_argument, NULL, 'a' },
+	{ "baseline", required_argument, NULL, OPTION_BASELINE },
+	{ "compare", no_argument, NULL, OPTION_COMPARE },
+	{ "cpu", required_argument, NULL, 'C' },
+	{ "delay", required_argument, NULL, 'D' },
+	{ "direct", no_argument, NULL, OPTION_DIRECT },
+	{ "event", required_argument, NULL, 'e' },
+	{ "fail-above", required_argument, NULL, OPTION_FAIL_ABOVE },
+	{ "field-separator", required_argument, NULL, 'x' },
+	{ "interval-print", required_argument, NULL, 'I' },
+	{ "json", no_argument, NULL, 'j' },
+	{ "no-aggr", no_argument, NULL, 'A' },
+	{ "output", required_argument, NULL, 'o' },
+	{ "per-core", no_argument, NULL, OPTION_PER_CORE },
+	{ "per-socket", no_argument, NULL, OPTION_PER_SOCKET },
+	{ "per-thread", no_argument, NULL, OPTION_PER_THREAD },
+	{ "pid", required_argument, NULL, 'p' },
+	{ "repeat", required_argument, NULL, 'r' },
+	{ "rerun", no_argument, NULL, OPTION_RERUN },
+	{ "tid", required_argument, NULL, 't' },
+	{ "tolerance", required_argument, NULL, OPTION_TOLERANCE },
+	{ NULL }
+};
+
+static void break_down(struct job *job, enum breakdown breakdown)
+{
+	if (job->breakdown && job->breakdown != breakdown)
+		die_usage(
+			"choose one of --per-thread, -A, --per-core and --per-socket");
+	job->breakdown = breakdown;
+}
+
+static void take_option(struct job *job, int option)
+{
+	switch (option) {
+	case 'A':
+		return break_down(job, PER_CPU);
+	case OPTION_PER_CORE:
+		return break_down(job, PER_CORE);
+	case OPTION_PER_SOCKET:
+		return break_down(job, PER_SOCKET);
+	case OPTION_PER_THREAD:
+		return break_down(job, PER_THREAD);
+	case 'D':
+		job->delay = number_option("-D", optarg, 0, MAX_MS) * NS_PER_MS;
+		break;
+	case 'e':
+		must_parse(pctr_events_parse(&job->events, optarg, NULL));
+		break;
+	case 'I':
+		job->interval =
+			number_option("-I", optarg, 1, MAX_MS) * NS_PER_MS;
+		break;
+	case 'j':
+		job->json = true;
+		break;
+	case 'o':
+		job->output = optarg;
+		break;
+	case 'r':
+		job->runs = number_option("-r", optarg, 1, MAX_RUNS);
+		break;
+	case 'x':
+		job->separator = strcmp(optarg, "\\t") != 0 ? optarg : "\t";
+		break;
+	case OPTION_BASELINE:
+		job->baseline = optarg;
+		break;
+	case OPTION_COMPARE:
+		job->compare = true;
+		break;
+	case OPTION_FAIL_ABOVE:
+		job->fail_above = percent_option("--fail-above", optarg);
+		job->gated = true;
+		break;
+	case OPTION_RERUN:
+		job->rerun = true;
+		break;
+	case OPTION_TOLERANCE:
+		job->tolerance = percent_option("--tolerance", optarg);
+		break;
+	default:
+		workload_option(&job->workload, option);
+	}
+}
+
+static void refuse_if(bool wrong, const char *why)
+{
+	if (wrong)
+		die_usage("%s", why);
+}
+
+static void check_options(const struct job *job, int operands)
+{
+	const struct workload *workload = &job->workload;
+	bool compares = job->compare || job->baseline;
+
+	refuse_if(
+		job->compare && (operands != 2 || job->runs < 2),
+		"--compare takes two commands, each in quotes, and at least two runs");
+	refuse_if(
+		job->baseline && (job->compare || job->runs < 2),
+		"--baseline needs at least two runs, and does not go with --compare");
+	refuse_if(job->gated && !compares,
+		  "--fail-above needs --compare or --baseline");
+	refuse_if(
+		(job->runs > 1 || job->rerun) &&
+			(!workload->command || job->interval),
+		"-r, --rerun, --compare and --baseline need a command, and do not go with -I");
+	refuse_if(job->separator && (job->json || !*job->separator),
+		  "-x needs a separator, and does not go with --json");
+	refuse_if(job->breakdown == PER_THREAD && !workload->pid_count,
+		  "--per-thread needs -p or -t");
+	refuse_if(job->breakdown > PER_THREAD && !workload->on_cpus,
+		  "-A, --per-core and --per-socket need -a or -C");
+	refuse_if(
+		job->breakdown && compares,
+		"--compare and --baseline compare totals, and take no breakdown");
+}
+
+void parse_options(struct job *job, int argc, char **argv)
+{
+	int option;
+
+	job->tolerance = -1;
+	while ((option = next_option(argc, argv,
+				     "+AaC:D:e:I:jo:p:r:t:x:", names)) != -1)
+		take_option(job, option);
+	workload_operands(&job->workload, argc, argv);
+	if (!job->runs)
+		job->runs = job->compare || job->baseline ? COMPARE_RUNS : 1;
+	check_options(job, argc - optind);
+}
