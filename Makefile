@@ -98,6 +98,9 @@ test-fresh:
 stress:
 	@selftests/vm/test stress
 
+test-debug:
+	@selftests/vm/test debug $(ONLY)
+
 bench:
 	@selftests/bench/run
 
@@ -112,4 +115,5 @@ clean:
 	find . -name '*.o' -delete -o -name '.*.cmd' -delete
 
 .PHONY: module install uninstall install-source dkms-install dkms-remove place-is-ours dist deb \
-	guest demo shell test test-full test-install test-fresh stress bench bench-check lint clean
+	guest demo shell test test-full test-debug test-install test-fresh stress bench bench-check lint \
+	clean

@@ -18,6 +18,7 @@
 static struct {
 	atomic_uint begun[SLOTS], finished[SLOTS];
 	atomic_uint operations, comparisons, unloads, hotplugs;
+	atomic_uint sets, accepted_calls;
 } * shared;
 
 static unsigned int setting(const char *name)
@@ -173,7 +174,7 @@ static void reload(void)
 
 static void use_device(void)
 {
-	fuzz_device();
+	shared->accepted_calls += fuzz_device();
 }
 
 /* Children are born, exec and die while the set opens, counts and closes. */
@@ -194,8 +195,10 @@ static void follow_children(void)
 		child = fork();
 		if (!child)
 			execl(beside_us("spin"), "spin", "400000", NULL);
-		if (!pctr_totals(set, &first) && !pctr_totals(set, &second))
+		if (!pctr_totals(set, &first) && !pctr_totals(set, &second)) {
 			CHECK(second >= first);
+			shared->sets++;
+		}
 		pctr_close(set);
 		join(child);
 	} else {
@@ -252,7 +255,10 @@ TEST(random_operations_race, AUTO)
 	printf("# seed %u: %u operations, %u totals compared, %u hotplugs, %u unloads\n",
 	       setting("PCTR_SEED"), shared->operations, shared->comparisons,
 	       shared->hotplugs, shared->unloads);
+	printf("# %u sets read, %u random calls accepted\n", shared->sets,
+	       shared->accepted_calls);
 	CHECK(shared->operations >= total && shared->comparisons > 0);
+	CHECK(shared->sets > 0 && shared->accepted_calls > 0);
 }
 
 TEST(load_sample_and_unload, BOTH)
@@ -292,12 +298,10 @@ TEST(hotplug_while_sampling, BOTH)
 static void fail_each_allocation(int first, int (*attempt)(void),
 				 void (*undo)(int error))
 {
-	int control = open(FAIL_NTH, O_RDWR), failures = 0;
+	int control = open(FAIL_NTH, O_RDWR), failures = 0, error = 0;
 	char left[16] = "0";
 
 	for (int nth = first; *left == '0'; nth++) {
-		int error;
-
 		CHECK(dprintf(control, "%d", nth) > 0);
 		error = attempt();
 		CHECK(pread(control, left, sizeof(left), 0) > 0);
@@ -307,6 +311,8 @@ static void fail_each_allocation(int first, int (*attempt)(void),
 	}
 	printf("# %d attempts failed\n", failures);
 	CHECK(failures > 0);
+	/* The last attempt had all its allocations. */
+	EQUAL(error, 0);
 }
 
 static int start_sampling(void)
@@ -364,7 +370,7 @@ static void check_idle(int error)
 	SAME_TEXT(get("cpu0/driver"), "idle");
 }
 
-TEST_IF(failed_allocations_unwind, BOTH, !access(FAILSLAB, F_OK))
+TEST(failed_allocations_unwind, BOTH | DEBUG_KERNEL)
 {
 	scaled(1);
 	PUT(FAILSLAB "ignore-gfp-wait", "N");
@@ -394,7 +400,7 @@ static void unload(int error)
 }
 
 /* Much of loading runs in the hotplug threads, whose allocations fail here. */
-TEST_IF(a_failed_load_unwinds, AUTO, !access(FAILSLAB, F_OK))
+TEST(a_failed_load_unwinds, AUTO | DEBUG_KERNEL)
 {
 	unsigned int failures = 0;
 	const char *left = "0";
@@ -436,7 +442,7 @@ static int loaders_allocations(void)
 	return plenty - left;
 }
 
-TEST_IF(a_failed_init_unwinds, AUTO, !access(FAILSLAB, F_OK))
+TEST(a_failed_init_unwinds, AUTO | DEBUG_KERNEL)
 {
 	scaled(1);
 	unload_module();
@@ -449,7 +455,7 @@ TEST_IF(a_failed_init_unwinds, AUTO, !access(FAILSLAB, F_OK))
 	fail_each_allocation(loaders_allocations(), load, unload);
 }
 
-TEST_IF(nothing_leaked, AUTO, !access(KMEMLEAK, F_OK))
+TEST(nothing_leaked, AUTO | DEBUG_KERNEL)
 {
 	scaled(1);
 	unload_module();

@@ -87,13 +87,14 @@ static void run_in_child(const struct test *test)
 	exit(0);
 }
 
-static void run(const struct test *test, int log)
+static void run(struct test *test, int log)
 {
 	pid_t child = fork();
 	int status;
 
 	if (!child)
 		run_in_child(test);
+	test->ran = true;
 	waitpid(child, &status, 0);
 	kill(-child, SIGKILL);
 	while (wait(NULL) > 0)
@@ -110,14 +111,52 @@ static void run(const struct test *test, int log)
 	       skips ? " # SKIP" : "");
 }
 
-static bool is_wanted(const struct test *test, char **names)
+/* The test machine names its kernel, so that a missing feature fails there. */
+static bool on_debug_kernel(void)
 {
-	if (!(test->setup & NO_PMU) != has_pmu() || !test->applies())
+	const char *kernel = getenv("PCTR_KERNEL");
+
+	return kernel ? !strcmp(kernel, "debug") :
+			!access("/sys/kernel/debug/kmemleak", F_OK);
+}
+
+static bool suits_this_machine(const struct test *test)
+{
+	/* KVM hides the meter and the faults from its guests. */
+	if ((test->setup & EMULATED) && chip_is("kvm"))
 		return false;
+	if ((test->setup & DEBUG_KERNEL) && !on_debug_kernel())
+		return false;
+	return !(test->setup & NO_PMU) == has_pmu() && test->applies();
+}
+
+static bool is_named(const struct test *test, char **names)
+{
 	for (char **name = names; *name; name++)
 		if (strstr(test->name, *name))
 			return true;
 	return !*names;
+}
+
+/* A name that was asked for must have run something. */
+static void report_left_out(char **names)
+{
+	for (const struct test *test = tests; test; test = test->next)
+		if (is_named(test, names) && !test->ran)
+			printf("# %s: %s\n",
+			       test->setup & DEBUG_KERNEL ?
+				       "for the debug kernel" :
+				       "left out here",
+			       test->name);
+	for (char **name = names; *name; name++) {
+		const struct test *test = tests;
+
+		while (test && !(test->ran && strstr(test->name, *name)))
+			test = test->next;
+		if (!test)
+			printf("not ok %u no test named \"%s\" ran\n",
+			       passed + ++failed + skipped, *name);
+	}
 }
 
 /* Arguments pick the tests whose names contain them. */
@@ -143,10 +182,13 @@ int main(int argc, char **argv)
 		/* Perf has no driver for the first, and miscounts on the second. */
 		if (1 << i == SHARED && strstr("p5 netburst", get("cpu0/pmu")))
 			continue;
-		for (const struct test *test = tests; test; test = test->next)
-			if ((test->setup & 1 << i) && is_wanted(test, argv + 1))
+		for (struct test *test = tests; test; test = test->next)
+			if ((test->setup & 1 << i) &&
+			    is_named(test, argv + 1) &&
+			    suits_this_machine(test))
 				run(test, log);
 	}
+	report_left_out(argv + 1);
 
 	reset_machine();
 	set_watchdog(watchdog);

@@ -16,6 +16,7 @@ enum test_setup {
 	BOTH = DIRECT | SHARED,
 	EMULATED = 1 << 3, /* needs the test machine; elsewhere a skip */
 	NO_PMU = 1 << 4, /* for machines without one, and only those */
+	DEBUG_KERNEL = 1 << 5, /* needs fault injection and kmemleak */
 };
 
 struct test {
@@ -24,11 +25,15 @@ struct test {
 	bool (*applies)(void);
 	unsigned int setup;
 	struct test *next;
+	bool ran;
 };
 
 void test_register(struct test *test);
 
-/* A test that is about some processors only; others do not list it. */
+/*
+ * A test that is about some machines only. Others say that they left it out,
+ * and "make test" fails if all of its machines did.
+ */
 #define TEST_IF(name, setup, condition)                                  \
 	static void name(void);                                          \
 	static bool name##_applies(void)                                 \

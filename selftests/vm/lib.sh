@@ -113,6 +113,9 @@ unpack() {
 	ln -sf gcc "$root/usr/bin/cc"
 }
 
+# Prints a directory as an initramfs.
+archive() { (cd "$1" && find . | cpio -o -H newc -R 0:0 --quiet); }
+
 # Runs a command among a kernel's own headers and compiler; see fetch-kernel.
 in_kernel_root() {
 	local root=$cache/kernel/$1/root
