@@ -73,6 +73,10 @@ deb: dist
 	@$(NEED) build-essential debhelper dh-dkms lintian $(TOOLS_PACKAGES)
 	tools/packaging/build-deb $(TARBALL)
 
+rpm: dist
+	@! command -v apt-get >/dev/null || $(NEED) rpm rpmlint $(TOOLS_PACKAGES)
+	tools/packaging/build-rpm $(TARBALL) $(VERSION)
+
 guest:
 	@selftests/vm/build-userland
 	@selftests/vm/build-module $(GUEST)
@@ -89,7 +93,7 @@ test:
 test-full:
 	@selftests/vm/test full $(ONLY)
 
-test-install: deb
+test-install: deb rpm
 	@selftests/vm/test-install
 
 test-fresh:
@@ -114,6 +118,6 @@ clean:
 	rm -rf build probed.h Module.symvers modules.order pctr.ko pctr.mod*
 	find . -name '*.o' -delete -o -name '.*.cmd' -delete
 
-.PHONY: module install uninstall install-source dkms-install dkms-remove place-is-ours dist deb \
+.PHONY: module install uninstall install-source dkms-install dkms-remove place-is-ours dist deb rpm \
 	guest demo shell test test-full test-debug test-install test-fresh stress bench bench-check lint \
 	clean

@@ -11,7 +11,9 @@ CFLAGS ?= -O2 -g
 override CFLAGS += -std=gnu11 -Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers \
 	-fPIC -fno-semantic-interposition -fno-math-errno -fno-strict-aliasing
 override CPPFLAGS += -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DPCTR_VERSION='"$(VERSION)"' \
-	-I../include/uapi -Ilib
+	-I../include/uapi -Ilib -Icompat
+# From glibc 2.34 these are part of libc.
+override LDLIBS += -pthread -ldl
 
 profiler_packages := glib-2.0 jansson libdw libelf ncursesw
 objects = $(patsubst %.c,$(O)/obj/%.o,$(wildcard $(1)))
@@ -38,16 +40,16 @@ $(O)/lib/libpctr.a: $(library)
 $(O)/lib/$(SONAME): $(library) lib/libpctr.map
 	@mkdir -p $(@D)
 	$(LINK.c) -shared -Wl,-soname,$(SONAME),--version-script,lib/libpctr.map,-Bsymbolic \
-		$(library) -o $@
+		$(library) -o $@ $(LDLIBS)
 
 # Each shared library adds to the time that "pctr stat" takes to start.
 $(O)/bin/pctr: $(command) $(O)/lib/libpctr.a
 	@mkdir -p $(@D)
-	$(LINK.c) $^ -o $@ -ljansson -Wl,--as-needed -lm
+	$(LINK.c) $^ -o $@ -ljansson -Wl,--as-needed -lm $(LDLIBS)
 
 $(O)/libexec/pctr/pctr-profile: $(profiler) $(common) $(O)/lib/libpctr.a
 	@mkdir -p $(@D)
-	$(LINK.c) $^ -o $@ $(shell $(PKG_CONFIG) --libs $(profiler_packages)) -liberty
+	$(LINK.c) $^ -o $@ $(shell $(PKG_CONFIG) --libs $(profiler_packages)) -liberty $(LDLIBS)
 
 manuals := $(patsubst man/%.scd,$(O)/man/%,$(wildcard man/*.scd))
 $(O)/man/%: man/%.scd
