@@ -11,7 +11,7 @@ pctr-y := $(addprefix module/, \
 
 pctr-version := $(shell . $(src)/dkms.conf && echo $$PACKAGE_VERSION)
 
-ccflags-y := -I$(src)/module -I$(src)/include/uapi -I$(obj) \
+ccflags-y := -I$(src)/module -I$(src)/include -I$(src)/include/uapi -I$(obj) \
 	-include $(src)/module/compat/compat.h -DPCTR_VERSION='"$(pctr-version)"'
 
 quiet_cmd_probe = PROBE   $@

@@ -53,6 +53,10 @@ int pctr_may_watch(struct task_struct *task, struct pctr_why *why)
 
 static int check_rights(const struct pctr_event *event, struct pctr_why *why)
 {
+	if ((event->flags & PCTR_ANY_THREAD) && !perfmon_capable())
+		return pctr_refuse(
+			why, -EACCES,
+			"counting the other hyper-thread needs CAP_PERFMON");
 	if (!(event->flags & PCTR_OS))
 		return 0;
 	if (!perfmon_capable())

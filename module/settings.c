@@ -21,11 +21,12 @@ static const struct {
 	u32 flag; /* with more than one bit, it has a value */
 	u32 openbsd_bit;
 } flag_words[] = {
-	{ "usr", PCTR_USR, PCTR_U },   { "os", PCTR_OS, PCTR_K },
-	{ "edge", PCTR_EDGE, PCTR_E }, { "inv", PCTR_INV, PCTR_I },
-	{ "clocks", PCTR_CLOCKS },     { "compare", PCTR_COMPARE },
-	{ "cascade", PCTR_CASCADE },   { "tag", PCTR_TAG },
-	{ "active", PCTR_ACTIVE },     { "replay", PCTR_REPLAY },
+	{ "usr", PCTR_USR, PCTR_U },	  { "os", PCTR_OS, PCTR_K },
+	{ "edge", PCTR_EDGE, PCTR_E },	  { "inv", PCTR_INV, PCTR_I },
+	{ "clocks", PCTR_CLOCKS },	  { "compare", PCTR_COMPARE },
+	{ "cascade", PCTR_CASCADE },	  { "tag", PCTR_TAG },
+	{ "active", PCTR_ACTIVE },	  { "replay", PCTR_REPLAY },
+	{ "anythread", PCTR_ANY_THREAD },
 };
 
 /* By enum pctr_active. */

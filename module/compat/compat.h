@@ -24,6 +24,7 @@
 #include <linux/mmu_context.h>
 #include <linux/sched/coredump.h>
 #include <asm/msr.h>
+#include <asm/perf_event.h>
 
 #include "probed.h"
 
@@ -53,6 +54,11 @@ static inline void hrtimer_setup(struct hrtimer *timer,
 	hrtimer_init(timer, clock, mode);
 	timer->function = fn;
 }
+#endif
+
+/* Before Linux 6.11, perf has no second byte of unit mask. */
+#ifndef ARCH_PERFMON_EVENTSEL_UMASK2
+#define ARCH_PERFMON_EVENTSEL_UMASK2 0
 #endif
 
 #ifndef __uninitialized

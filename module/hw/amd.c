@@ -6,9 +6,7 @@
 #include "hw/family.h"
 
 #define EVENT_MERGE 0xfff
-#define FAMILY_BULLDOZER 0x15
 #define FAMILY_ZEN 0x17
-#define FAMILY_ZEN5 0x1a
 
 /* clang-format off */
 #define NORTHBRIDGE(page) { (page) + 0xe0, (page) + 0xff, 0, 0, 0xf, RULE_NODE_WIDE }
@@ -90,13 +88,12 @@ static const struct pctr_family amd_family = {
 	.read = pctr_selector_read,
 };
 
-static const struct pctr_model *find_model(bool core_counters)
+static const struct pctr_model *find_model(enum pctr_core core,
+					   bool core_counters)
 {
-	if (boot_cpu_data.x86 > FAMILY_ZEN5)
-		return NULL;
 	if (boot_cpu_data.x86 >= FAMILY_ZEN)
-		return &zen;
-	if (boot_cpu_data.x86 == FAMILY_BULLDOZER && core_counters)
+		return core <= PCTR_ZEN5 ? &zen : NULL;
+	if (core == PCTR_BULLDOZER && core_counters)
 		return &bulldozer;
 	return &legacy;
 }
@@ -124,17 +121,14 @@ void pctr_amd_discover(struct pctr_pmu *pmu)
 		pmu->ack_msr = MSR_AMD64_PERF_CNTR_GLOBAL_STATUS_CLR;
 	}
 	/* CPUID does not list the legacy counters, and a guest may lack them. */
-	if (boot_cpu_data.x86 < 6 || !count ||
-	    rdmsrq_safe(pmu->select_msr, &value))
+	if (!count || rdmsrq_safe(pmu->select_msr, &value))
 		return;
 
 	pmu->family = &amd_family;
-	pmu->model = find_model(core_counters);
+	pmu->model = find_model(pmu->core, core_counters);
 	/* Without BRS built in, perf takes family 19h's rules for every CPU. */
 	pmu->perf_misplaces = pmu->model == &bulldozer &&
 			      !IS_ENABLED(CONFIG_PERF_EVENTS_AMD_BRS);
 	pmu->counters = BIT(count) - 1;
 	pmu->width = 48;
-	/* K7 and K8 have no event bits above the eighth. */
-	pmu->max_code = boot_cpu_data.x86 >= 0x10 ? 0xfff : 0xff;
 }

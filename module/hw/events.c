@@ -1,11 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Which PMU a CPU has, and which of its counters can count an event. */
-#include <asm/perf_event.h>
 #include <asm/processor.h>
 
 #include "hw/family.h"
-
-#define FIRST_CORE_MODEL 0x0e
 
 const struct pctr_family *pctr_family;
 
@@ -21,33 +18,35 @@ static const u16 fixed_events[PCTR_FIXED_COUNTERS] = {
 	0x0800,
 };
 
+static enum pctr_core find_core(const struct cpuinfo_x86 *cpu)
+{
+	if (cpu->x86_vendor == X86_VENDOR_INTEL)
+		return pctr_intel_core(cpu->x86, cpu->x86_model, 0);
+	if (cpu->x86_vendor == X86_VENDOR_AMD ||
+	    cpu->x86_vendor == X86_VENDOR_HYGON)
+		return pctr_amd_core(cpu->x86, cpu->x86_model);
+	return PCTR_NO_CORE;
+}
+
 void pctr_hw_discover(struct pctr_pmu *pmu)
 {
-	*pmu = (struct pctr_pmu){ .min_period = 2,
-				  .max_code = U8_MAX,
-				  .max_umask = U8_MAX,
-				  .max_cmask = U8_MAX,
-				  .qualifiers = PCTR_EDGE | PCTR_INV,
-				  .interrupt_bit = ARCH_PERFMON_EVENTSEL_INT,
-				  .stride = 1 };
+	enum pctr_core core = find_core(&boot_cpu_data);
 
-	switch (boot_cpu_data.x86_vendor) {
-	case X86_VENDOR_INTEL:
-		if (boot_cpu_data.x86 == 5)
-			pctr_p5_discover(pmu);
-		else if (boot_cpu_data.x86 == 6 &&
-			 boot_cpu_data.x86_model < FIRST_CORE_MODEL)
-			pctr_p6_discover(pmu);
-		else if (boot_cpu_data.x86 == 15)
-			pctr_netburst_discover(pmu);
-		else
-			pctr_intel_discover(pmu);
-		break;
-	case X86_VENDOR_AMD:
-	case X86_VENDOR_HYGON:
+	*pmu = (struct pctr_pmu){ .core = core,
+				  .limits = pctr_limits_of(core),
+				  .min_period = 2,
+				  .interrupt_bit = SELECT_INT,
+				  .stride = 1 };
+	if (core == PCTR_P5)
+		pctr_p5_discover(pmu);
+	else if (core == PCTR_P6)
+		pctr_p6_discover(pmu);
+	else if (core == PCTR_NETBURST)
+		pctr_netburst_discover(pmu);
+	else if (pctr_is_architectural(core))
+		pctr_intel_discover(pmu);
+	else if (core != PCTR_NO_CORE)
 		pctr_amd_discover(pmu);
-		break;
-	}
 	if (!pmu->family) {
 		*pmu = (struct pctr_pmu){ .name = "none" };
 		return;
@@ -159,19 +158,19 @@ int pctr_hw_check_fields(const struct pctr_pmu *pmu,
 	if (event->core_type && event->core_type != pmu->core_type)
 		return pctr_refuse(why, -EOPNOTSUPP,
 				   "the event is that of another core type");
-	if (event->code > pmu->max_code)
+	if (event->code > pmu->limits.code)
 		return pctr_refuse(why, -ERANGE,
 				   "event numbers end at %#x on this CPU",
-				   pmu->max_code);
-	if (event->umask > pmu->max_umask)
+				   pmu->limits.code);
+	if (event->umask > pmu->limits.umask)
 		return pctr_refuse(why, -ERANGE,
 				   "umask has a limit of %u on this CPU",
-				   pmu->max_umask);
-	if (event->cmask > pmu->max_cmask)
+				   pmu->limits.umask);
+	if (event->cmask > pmu->limits.cmask)
 		return pctr_refuse(why, -ERANGE,
 				   "cmask has a limit of %u on this CPU",
-				   pmu->max_cmask);
-	if (event->flags & PCTR_QUALIFIERS & ~pmu->qualifiers)
+				   pmu->limits.cmask);
+	if (event->flags & PCTR_QUALIFIERS & ~pmu->limits.qualifiers)
 		return pctr_refuse(why, -EOPNOTSUPP,
 				   "this PMU (%s) has no such flag", pmu->name);
 	if (event->extra && !pmu->has_extra)

@@ -67,7 +67,6 @@ struct pctr_family {
 };
 
 /* selector.c: the layout that P6, K7 and all their successors share. */
-u64 pctr_selector_config(const struct pctr_event *event);
 void pctr_selector_bind(const struct pctr_pmu *pmu,
 			const struct pctr_event *event, struct pctr_reg *reg);
 void pctr_selector_write(struct pctr_claim *claim, struct pctr_reg *reg);

@@ -10,17 +10,12 @@
 #include <linux/pctr.h>
 #include <asm/apic.h>
 
+#include "encoding.h"
 #include "why.h"
 
 #define PCTR_ALL_SLOTS GENMASK(PCTR_COUNTERS - 1, 0)
 #define PCTR_GENERAL_MASK GENMASK(PCTR_FIXED - 1, 0)
 #define PCTR_FIXED_COUNTERS (PCTR_COUNTERS - PCTR_FIXED)
-#define PCTR_MODES (PCTR_USR | PCTR_OS)
-#define PCTR_NETBURST_FLAGS \
-	(PCTR_COMPARE | PCTR_CASCADE | PCTR_TAG | PCTR_ACTIVE | PCTR_REPLAY)
-/* The flags that are part of what an event means. */
-#define PCTR_QUALIFIERS \
-	(PCTR_EDGE | PCTR_INV | PCTR_CLOCKS | PCTR_NETBURST_FLAGS)
 
 /*
  * "Parts" are what events compete for: a bit for each counter and, from bit 32,
@@ -41,6 +36,7 @@ struct pctr_pmu {
 	const char *name;
 	const struct pctr_family *family; /* NULL without a PMU */
 	const struct pctr_model *model;
+	enum pctr_core core;
 	/* Why the direct driver must keep off this PMU, or NULL. */
 	const char *shared_only;
 	const char *direct_only; /* or why perf cannot drive it */
@@ -53,11 +49,9 @@ struct pctr_pmu {
 	/* The counters to reserve, and the first as the kernel's bitmap knows it. */
 	u32 reserved, reserved_counter_msr;
 	u64 interrupt_bit; /* of a selector; 0 if the PMU cannot interrupt */
-	u32 qualifiers; /* those of PCTR_QUALIFIERS that it has */
 	u32 control_msr, ack_msr; /* 0 without global registers */
 	u32 absent_events; /* CPUID's list of missing architectural events */
-	u16 max_code, max_umask;
-	u8 max_cmask;
+	struct pctr_limits limits;
 	u8 width;
 	u8 core_type; /* 0 unless the CPU is hybrid */
 	bool threaded; /* the core has a second hyper-thread */

@@ -9,9 +9,12 @@
 #define LEAF_TOPOLOGY 0x0b
 #define LEAF_HYBRID 0x1a
 #define LEAF_PERFMON_EXT 0x23
+#define PERFMON_NO_ANY_THREAD BIT(15)
 #define LEAF7_1_PERFMON_EXT BIT(8)
 #define PERFMON_EXT_COUNTERS BIT(1)
-#define CORE_TYPE_ATOM 0x20
+#define PERFMON_EXT_UMASK2 BIT(0)
+#define MODEL_ARROW_LAKE_H 0xc5
+#define HYBRID_CRESTMONT 0x20000002
 #define CAP_FULL_WIDTH_WRITES BIT_ULL(13)
 
 enum intel_quirk {
@@ -127,32 +130,18 @@ static const struct pctr_rule gracemont_rules[] = {
 	{}
 };
 
-static const struct pctr_model gracemont = { gracemont_rules };
-
-static const struct intel_model {
-	u8 numbers[7]; /* in family 6 */
-	struct pctr_model model;
-} intel_models[] = {
-	{ { 0x0f, 0x16, 0x17, 0x1d }, { core2_rules } },
-	{ { 0x1a, 0x1e, 0x1f, 0x2e }, { nehalem_rules, SCRUB | FLOOR_32 } },
-	{ { 0x25, 0x2c, 0x2f }, { westmere_rules, SCRUB } },
-	{ { 0x2a, 0x2d }, { sandy_bridge_rules } },
-	{ { 0x3a, 0x3e }, { ivy_bridge_rules } },
-	{ { 0x3c, 0x3f, 0x45, 0x46 },
-	  { haswell_rules, FLOOR_32 | PRECISE_FLOOR_128 } },
-	{ { 0x3d, 0x47, 0x4f, 0x56 },
-	  { broadwell_rules, PRECISE_FLOOR_128 | PRECISE_STEP_64 } },
-	/* Skylake, Cascade Lake, Kaby Lake, Coffee Lake, Comet Lake */
-	{ { 0x4e, 0x55, 0x5e, 0x8e, 0x9e, 0xa5, 0xa6 }, { skylake_rules } },
-	/* Ice Lake, Tiger Lake, Rocket Lake */
-	{ { 0x6a, 0x6c, 0x7d, 0x7e, 0x8c, 0x8d, 0xa7 }, { ice_lake_rules } },
-	/* Sapphire Rapids, Emerald Rapids */
-	{ { 0x8f, 0xcf }, { golden_cove_rules } },
-	/* Alder Lake, Raptor Lake */
-	{ { 0x97, 0x9a, 0xb7, 0xba, 0xbf },
-	  { golden_cove_rules, HIDDEN_COUNTERS } },
-	/* Alder Lake-N */
-	{ { 0xbe }, { gracemont_rules } },
+static const struct pctr_model models[PCTR_CORES] = {
+	[PCTR_CORE2] = { core2_rules },
+	[PCTR_NEHALEM] = { nehalem_rules, SCRUB | FLOOR_32 },
+	[PCTR_WESTMERE] = { westmere_rules, SCRUB },
+	[PCTR_SANDY_BRIDGE] = { sandy_bridge_rules },
+	[PCTR_IVY_BRIDGE] = { ivy_bridge_rules },
+	[PCTR_HASWELL] = { haswell_rules, FLOOR_32 | PRECISE_FLOOR_128 },
+	[PCTR_BROADWELL] = { broadwell_rules, PRECISE_FLOOR_128 | PRECISE_STEP_64 },
+	[PCTR_SKYLAKE] = { skylake_rules },
+	[PCTR_ICE_LAKE] = { ice_lake_rules },
+	[PCTR_GOLDEN_COVE] = { golden_cove_rules, HIDDEN_COUNTERS },
+	[PCTR_GRACEMONT] = { gracemont_rules },
 };
 /* clang-format on */
 
@@ -164,9 +153,12 @@ static int intel_refine(const struct pctr_pmu *pmu,
 			const struct pctr_event *event,
 			struct pctr_needs *needs, struct pctr_why *why)
 {
-	unsigned int quirks = pmu->model ? pmu->model->quirks : 0;
-	u16 id = event->umask << 8 | event->code;
+	unsigned int quirks = models[pmu->core].quirks;
+	u32 id = event->umask << 8 | event->code;
 
+	/* Where the vendor's table contradicts the rules, perf follows the rules. */
+	if (event->counters & needs->counters)
+		needs->counters &= event->counters | ~PCTR_GENERAL_MASK;
 	/* Event 0 only names fixed counters; a general one would read zero. */
 	if (!event->code)
 		needs->counters &= ~PCTR_GENERAL_MASK;
@@ -197,20 +189,25 @@ static const struct pctr_family intel_family = {
 	.read = pctr_selector_read,
 };
 
-static const struct pctr_model *find_model(u8 core_type)
+static u8 find_core_type(void)
 {
-	if (boot_cpu_data.x86 != 6 || !boot_cpu_data.x86_model)
-		return NULL;
+	if (!boot_cpu_has(X86_FEATURE_HYBRID_CPU))
+		return 0;
+	if (boot_cpu_data.x86 == 6 &&
+	    boot_cpu_data.x86_model == MODEL_ARROW_LAKE_H &&
+	    cpuid_eax(LEAF_HYBRID) == HYBRID_CRESTMONT)
+		return PCTR_LOW_POWER_CORE;
+	return cpuid_eax(LEAF_HYBRID) >> 24;
+}
 
-	for (unsigned int i = 0; i < ARRAY_SIZE(intel_models); i++) {
-		const struct intel_model *entry = &intel_models[i];
+static bool has_leaf_perfmon_ext(void)
+{
+	u32 eax, ebx, ecx, edx;
 
-		if (memchr(entry->numbers, boot_cpu_data.x86_model,
-			   sizeof(entry->numbers)))
-			return core_type == CORE_TYPE_ATOM ? &gracemont :
-							     &entry->model;
-	}
-	return NULL;
+	if (boot_cpu_data.cpuid_level < LEAF_PERFMON_EXT)
+		return false;
+	cpuid_count(7, 1, &eax, &ebx, &ecx, &edx);
+	return eax & LEAF7_1_PERFMON_EXT;
 }
 
 static unsigned long low_bits(unsigned int count)
@@ -242,15 +239,11 @@ static unsigned long find_counters(const struct pctr_pmu *pmu,
 		fixed = low_bits(4);
 	}
 
-	if (boot_cpu_data.cpuid_level >= LEAF_PERFMON_EXT) {
-		cpuid_count(7, 1, &eax, &ebx, &ecx, &edx);
-		if ((eax & LEAF7_1_PERFMON_EXT) &&
-		    (cpuid_eax(LEAF_PERFMON_EXT) & PERFMON_EXT_COUNTERS)) {
-			cpuid_count(LEAF_PERFMON_EXT, 1, &eax, &ebx, &ecx,
-				    &edx);
-			general = eax;
-			fixed = ebx;
-		}
+	if (has_leaf_perfmon_ext() &&
+	    (cpuid_eax(LEAF_PERFMON_EXT) & PERFMON_EXT_COUNTERS)) {
+		cpuid_count(LEAF_PERFMON_EXT, 1, &eax, &ebx, &ecx, &edx);
+		general = eax;
+		fixed = ebx;
 	}
 	return (general & PCTR_GENERAL_MASK) |
 	       (fixed & low_bits(PCTR_FIXED_COUNTERS)) << PCTR_FIXED;
@@ -283,10 +276,17 @@ void pctr_intel_discover(struct pctr_pmu *pmu)
 
 	pmu->family = &intel_family;
 	pmu->name = names[min_t(size_t, version, ARRAY_SIZE(names)) - 1];
-	if (boot_cpu_has(X86_FEATURE_HYBRID_CPU))
-		pmu->core_type = cpuid_eax(LEAF_HYBRID) >> 24;
-	pmu->model = find_model(pmu->core_type);
-	quirks = pmu->model ? pmu->model->quirks : 0;
+	pmu->core_type = find_core_type();
+	pmu->core = pctr_intel_core(boot_cpu_data.x86, boot_cpu_data.x86_model,
+				    pmu->core_type);
+	pmu->model = models[pmu->core].rules ? &models[pmu->core] : NULL;
+	quirks = models[pmu->core].quirks;
+	if (version < 3 || (cpuid_edx(LEAF_PERFMON) & PERFMON_NO_ANY_THREAD))
+		pmu->limits.qualifiers &= ~PCTR_ANY_THREAD;
+	/* A kernel that does not know the upper byte would drop it in silence. */
+	if (!ARCH_PERFMON_EVENTSEL_UMASK2 || !has_leaf_perfmon_ext() ||
+	    !(cpuid_ebx(LEAF_PERFMON_EXT) & PERFMON_EXT_UMASK2))
+		pmu->limits.umask = U8_MAX;
 
 	pmu->counters = find_counters(pmu, quirks);
 	pmu->width = perfmon.split.bit_width;

@@ -4,12 +4,6 @@
 
 /* Pin control, interrupt enable and AnyThread. */
 #define FORBIDDEN GENMASK(21, 19)
-#define P5_EVENT GENMASK(5, 0)
-
-static u32 if_set(u32 value, u32 bit, u32 result)
-{
-	return value & bit ? result : 0;
-}
 
 /* P6 has one enable bit for both counters, and the Pentium has none. */
 static bool has_enable_bit(unsigned int slot)
@@ -34,20 +28,7 @@ int pctr_hw_from_selector(u32 selector, unsigned int slot,
 				   "the selector has reserved bits");
 
 	*enabled = (selector & PCTR_EN) || !has_enable_bit(slot);
-	if (p5) {
-		event->code = selector & P5_EVENT;
-		event->flags = if_set(selector, P5CTR_U, PCTR_USR) |
-			       if_set(selector, P5CTR_K, PCTR_OS) |
-			       if_set(selector, P5CTR_C, PCTR_CLOCKS);
-		return 0;
-	}
-	event->code = selector & 0xff;
-	event->umask = selector >> PCTR_UM_SHIFT & 0xff;
-	event->cmask = selector >> PCTR_CM_SHIFT;
-	event->flags = if_set(selector, PCTR_U, PCTR_USR) |
-		       if_set(selector, PCTR_K, PCTR_OS) |
-		       if_set(selector, PCTR_E, PCTR_EDGE) |
-		       if_set(selector, PCTR_I, PCTR_INV);
+	pctr_decode_selector(p5, selector, event);
 	return 0;
 }
 
@@ -59,7 +40,6 @@ u32 pctr_hw_to_selector(const struct pctr_event *event, unsigned int slot,
 	if (pctr_family == &pctr_netburst_family)
 		return 0;
 	return pctr_family->raw_config(event) |
-	       if_set(event->flags, PCTR_USR, p5 ? P5CTR_U : PCTR_U) |
-	       if_set(event->flags, PCTR_OS, p5 ? P5CTR_K : PCTR_K) |
+	       pctr_selector_modes(p5, event->flags) |
 	       (enabled && has_enable_bit(slot) ? PCTR_EN : 0);
 }

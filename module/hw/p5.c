@@ -20,17 +20,11 @@ static const struct pctr_rule p5_rules[] = { ON_RANGE(0x10, 0x11, 0),
 					     {} };
 static const struct pctr_model p5 = { p5_rules };
 
-static u64 p5_config(const struct pctr_event *event)
-{
-	return event->code | (event->flags & PCTR_CLOCKS ? P5CTR_C : 0);
-}
-
 static void p5_bind(const struct pctr_pmu *pmu, const struct pctr_event *event,
 		    struct pctr_reg *reg)
 {
-	reg->select = SELECTED | p5_config(event) |
-		      (event->flags & PCTR_USR ? P5CTR_U : 0) |
-		      (event->flags & PCTR_OS ? P5CTR_K : 0);
+	reg->select = SELECTED | pctr_p5_config(event) |
+		      pctr_selector_modes(true, event->flags);
 	reg->counter_msr = MSR_CTR0 + reg->slot;
 	reg->rdpmc = pmu->no_user_rdpmc ? PCTR_READ_BY_MSR | reg->counter_msr :
 					  reg->slot;
@@ -65,7 +59,7 @@ static int p5_read(const struct pctr_claim *claim, const struct pctr_reg *reg,
 const struct pctr_family pctr_p5_family = {
 	.test_event = { .code = 0x16, .flags = PCTR_OS },
 	.test_slots = PCTR_GENERAL_MASK,
-	.raw_config = p5_config,
+	.raw_config = pctr_p5_config,
 	.bind = p5_bind,
 	.write = p5_write,
 	.read = p5_read,
@@ -87,10 +81,7 @@ void pctr_p5_discover(struct pctr_pmu *pmu)
 	pmu->direct_only = "perf has no driver for the Pentium";
 	pmu->counters = 0x3;
 	pmu->width = 40;
-	pmu->max_code = mmx ? LAST_MMX_EVENT : LAST_EVENT;
-	pmu->max_umask = 0;
-	pmu->max_cmask = 0;
-	pmu->qualifiers = PCTR_CLOCKS;
+	pmu->limits.code = mmx ? LAST_MMX_EVENT : LAST_EVENT;
 	pmu->interrupt_bit = 0;
 	pmu->no_user_rdpmc = !mmx;
 	pmu->select_msr = MSR_CESR;

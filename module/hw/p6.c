@@ -3,12 +3,9 @@
  * Pentium Pro to Pentium M. The first selector's enable bit is that of both
  * counters, so it stays on, and a counter stops by counting in no mode.
  */
-#include <asm/perf_event.h>
-
 #include "hw/family.h"
 
-#define SELECT_EN ARCH_PERFMON_EVENTSEL_ENABLE
-#define SELECT_MODES (ARCH_PERFMON_EVENTSEL_USR | ARCH_PERFMON_EVENTSEL_OS)
+#define SELECT_MODES (PCTR_U | PCTR_K)
 #define PENTIUM_PRO 1
 
 static const struct pctr_rule p6_rules[] = { ON(0x10, 0x1),
@@ -34,7 +31,7 @@ static void p6_write(struct pctr_claim *claim, struct pctr_reg *reg)
 
 	claim->control[reg->slot] = !!select;
 	wrmsrq(MSR_P6_EVNTSEL0 + reg->slot,
-	       reg->slot ? select & ~SELECT_EN : select | SELECT_EN);
+	       reg->slot ? select & ~PCTR_EN : select | PCTR_EN);
 }
 
 static int p6_read(const struct pctr_claim *claim, const struct pctr_reg *reg,
@@ -45,9 +42,9 @@ static int p6_read(const struct pctr_claim *claim, const struct pctr_reg *reg,
 	if (rdmsrq_safe(MSR_P6_EVNTSEL0, &first) ||
 	    rdmsrq_safe(MSR_P6_EVNTSEL0 + reg->slot, select))
 		return -EIO;
-	if ((first & SELECT_EN) &&
+	if ((first & PCTR_EN) &&
 	    (claim->control[reg->slot] || (*select & SELECT_MODES)))
-		*select |= SELECT_EN;
+		*select |= PCTR_EN;
 	else
 		*select = 0;
 	return 0;

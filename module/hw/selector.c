@@ -1,13 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Event selectors as P6 laid them out, and Intel's fixed counters beside them. */
-#include <asm/perf_event.h>
-
 #include "hw/family.h"
-
-#define SELECT_EN ARCH_PERFMON_EVENTSEL_ENABLE
-#define SELECT_INT ARCH_PERFMON_EVENTSEL_INT
-#define SELECT_OS ARCH_PERFMON_EVENTSEL_OS
-#define SELECT_USR ARCH_PERFMON_EVENTSEL_USR
 
 /* Each fixed counter has four bits of IA32_FIXED_CTR_CTRL. */
 #define FIXED_BITS 4
@@ -30,19 +23,10 @@ static u32 counter_msr(const struct pctr_pmu *pmu, unsigned int slot)
 	return pmu->counter_msr + slot * pmu->stride;
 }
 
-/* The selector bits that say what to count; perf's raw config is the same. */
-u64 pctr_selector_config(const struct pctr_event *event)
-{
-	return (event->code & 0xff) | (u64)(event->code >> 8) << 32 |
-	       event->umask << 8 | (u64)event->cmask << 24 |
-	       (event->flags & PCTR_EDGE ? ARCH_PERFMON_EVENTSEL_EDGE : 0) |
-	       (event->flags & PCTR_INV ? ARCH_PERFMON_EVENTSEL_INV : 0);
-}
-
 static u8 fixed_bits(u64 select)
 {
-	return (select & SELECT_OS ? FIXED_OS : 0) |
-	       (select & SELECT_USR ? FIXED_USR : 0) |
+	return (select & PCTR_K ? FIXED_OS : 0) |
+	       (select & PCTR_U ? FIXED_USR : 0) |
 	       (select & SELECT_INT ? FIXED_INT : 0);
 }
 
@@ -53,9 +37,8 @@ void pctr_selector_bind(const struct pctr_pmu *pmu,
 	bool fixed = pctr_is_fixed(slot);
 
 	/* A fixed counter has no event to select, but the same other bits. */
-	reg->select = (fixed ? 0 : pctr_selector_config(event)) | SELECT_EN |
-		      (event->flags & PCTR_USR ? SELECT_USR : 0) |
-		      (event->flags & PCTR_OS ? SELECT_OS : 0) |
+	reg->select = (fixed ? 0 : pctr_selector_config(event)) | PCTR_EN |
+		      pctr_selector_modes(false, event->flags) |
 		      (event->period ? SELECT_INT : 0);
 	reg->counter_msr = counter_msr(pmu, slot);
 	reg->rdpmc = fixed ? RDPMC_FIXED | (slot - PCTR_FIXED) : slot;
@@ -103,7 +86,7 @@ void pctr_selector_write(struct pctr_claim *claim, struct pctr_reg *reg)
 	/* The second of a pair is on for as long as the first, and longer. */
 	if (reg->second_msr && select)
 		wrmsrq(select_msr(claim->pmu, slot + 1),
-		       pctr_selector_config(&merge_event) | SELECT_EN);
+		       pctr_selector_config(&merge_event) | PCTR_EN);
 	wrmsrq(select_msr(claim->pmu, slot), select);
 	if (reg->second_msr && !select)
 		wrmsrq(select_msr(claim->pmu, slot + 1), 0);
@@ -117,14 +100,14 @@ int pctr_selector_read(const struct pctr_claim *claim,
 	if (!pctr_is_fixed(reg->slot)) {
 		if (rdmsrq_safe(select_msr(claim->pmu, reg->slot), &bits))
 			return -EIO;
-		*select = bits & SELECT_EN ? bits : 0;
+		*select = bits & PCTR_EN ? bits : 0;
 		return 0;
 	}
 	if (rdmsrq_safe(MSR_CORE_PERF_FIXED_CTR_CTRL, &bits))
 		return -EIO;
 	bits >>= (reg->slot - PCTR_FIXED) * FIXED_BITS;
-	*select = (bits & FIXED_OS ? SELECT_OS | SELECT_EN : 0) |
-		  (bits & FIXED_USR ? SELECT_USR | SELECT_EN : 0);
+	*select = (bits & FIXED_OS ? PCTR_K | PCTR_EN : 0) |
+		  (bits & FIXED_USR ? PCTR_U | PCTR_EN : 0);
 	return 0;
 }
 
@@ -159,7 +142,7 @@ void pctr_hw_scrub(struct pctr_claim *claim)
 	for_each_slot(slot, slots) {
 		wrmsrq(counter_msr(claim->pmu, slot), 0);
 		wrmsrq(select_msr(claim->pmu, slot),
-		       codes[slot] | SELECT_USR | SELECT_OS | SELECT_EN);
+		       codes[slot] | PCTR_U | PCTR_K | PCTR_EN);
 	}
 	for_each_slot(slot, slots)
 		wrmsrq(select_msr(claim->pmu, slot), 0);

@@ -137,6 +137,9 @@ _clear_samples_
 
 ## Families
 
+From Nehalem to Skylake, the flag *anythread* counts both hyper-threads of a core.
+Intel's _umask_ has 16 bits where the CPU and the kernel allow.
+
 AMD's _event_ has 12 bits. The Pentium adds the flag *clocks*, for the clocks
 that an event lasts, and cannot sample.
 

@@ -40,6 +40,8 @@
 #define PCTR_COMPARE 0x200
 /* Waits for the overflow of the counter that it is paired with. */
 #define PCTR_CASCADE 0x400
+/* Intel, Nehalem to Skylake: both hyper-threads' events. It needs CAP_PERFMON. */
+#define PCTR_ANY_THREAD 0x800
 /* Tags the uops that match, for execution_event. 0 is no tag. */
 #define PCTR_TAG_SHIFT 12
 #define PCTR_TAG (0xf << PCTR_TAG_SHIFT)
@@ -61,6 +63,11 @@ enum pctr_active {
 #define PCTR_GUEST 0x1000000
 #define PCTR_HOST 0x2000000
 
+/* Core types, as CPUID has them. It has no type of their own for the last. */
+#define PCTR_P_CORE 0x40
+#define PCTR_E_CORE 0x20
+#define PCTR_LOW_POWER_CORE 0x21 /* Arrow Lake-H's older E-cores */
+
 /* What a counter counts; the fields are those of the sysfs file "config". */
 struct pctr_event {
 	__aligned_u64 extra;
@@ -71,7 +78,9 @@ struct pctr_event {
 	__u8 cmask;
 	/* If not 0, the only type of a hybrid's cores on which this is meant. */
 	__u8 core_type;
-	__u8 reserved[6];
+	/* If not 0, a bit for each general counter that can count it. */
+	__u16 counters;
+	__u8 reserved[4];
 };
 
 enum pctr_record_type {
