@@ -111,6 +111,11 @@ bench:
 bench-check:
 	@selftests/bench/run check
 
+# Renews libpctr's event tables from Debian's newest Linux.
+tables:
+	@$(NEED) python3 gcc libc6-dev
+	linux=$$(selftests/vm/fetch-perf source renew) && tools/lib/events/tables/generate "$$linux"
+
 lint:
 	@selftests/vm/lint
 
@@ -120,4 +125,4 @@ clean:
 
 .PHONY: module install uninstall install-source dkms-install dkms-remove place-is-ours dist deb rpm \
 	guest demo shell test test-full test-debug test-install test-fresh stress bench bench-check lint \
-	clean
+	tables clean

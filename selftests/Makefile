@@ -12,9 +12,9 @@ TEST_CFLAGS := -std=gnu11 -Wall -Wextra -Wno-unused-parameter -Wno-unused-result
 build = $(CC) $(CFLAGS) $(TEST_CFLAGS)
 
 suites := count sample sysfs neighbours chips hotplug faults lockdown stress sets \
-	rights openbsd ancestors
+	rights openbsd ancestors names
 suites += kvm kexec slowdown
-scripts := run.sh perf.sh model.sh command.sh stat.sh profile.sh ancestors.sh unsigned.sh tap.sh
+scripts := run.sh perf.sh model.sh command.sh events.sh stat.sh profile.sh ancestors.sh unsigned.sh tap.sh
 library := $(O)/tools/lib/libpctr.a
 support := $(addprefix $(obj)/lib/, machine.o module.o sets.o) $(library)
 

@@ -144,9 +144,11 @@ vendor_names_count() {
 	*'on core2'*) name=INST_RETIRED:ANY_P ;;
 	*'on sapphire'*) name=INST_RETIRED.ANY_P ;;
 	*'on k10'* | *'on zen2'*) name=RETIRED_INSTRUCTIONS ;;
-	*) name=rc0 ;; # Debian 12's libpfm4 may not know this CPU
+	*'on zen5'*) name=ex_ret_instr ;;
+	*'on alderlake'*) name=cpu_atom/inst_retired.any_p/ ;;
+	*) name=$(pctr list | grep -iE -m 1 '^(inst_retired.any_p|ex_ret_instr|retired_instructions) ' | cut -d ' ' -f 1) ;;
 	esac
-	near "$(count -e $name:u "$spin" $loop)" $loop
+	near "$(count -e "$name:u" -C 1 taskset -c 1 "$spin" $loop)" $loop 200
 }
 
 openbsds_command_lines_work() {

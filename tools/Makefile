@@ -11,7 +11,7 @@ CFLAGS ?= -O2 -g
 override CFLAGS += -std=gnu11 -Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers \
 	-fPIC -fno-semantic-interposition -fno-math-errno -fno-strict-aliasing
 override CPPFLAGS += -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DPCTR_VERSION='"$(VERSION)"' \
-	-I../include/uapi -Ilib -Icompat
+	-I../include -I../include/uapi -Ilib -Icompat
 # From glibc 2.34 these are part of libc.
 override LDLIBS += -pthread -ldl
 
@@ -31,6 +31,7 @@ $(O)/obj/%.o: %.c
 
 $(profiler): override CPPFLAGS += $(shell $(PKG_CONFIG) --cflags-only-I $(profiler_packages))
 $(O)/obj/pctr/profile/flamegraph.o: pctr/profile/flamegraph.js
+$(O)/obj/lib/events/tables.o: $(wildcard lib/events/tables/*.tsv)
 
 $(O)/lib/libpctr.a: $(library)
 	@mkdir -p $(@D)

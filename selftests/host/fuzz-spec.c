@@ -22,6 +22,18 @@ static const struct {
 	{ "haswell",
 	  "OFFCORE_RESPONSE_0:DMND_DATA_RD,cpu/config=0x1b7,extra=9/" },
 	{ "zen2", "RETIRED_INSTRUCTIONS/freq=99/,r1000000c0" },
+	{ "skylake",
+	  "L1-dcache-load-misses:G,d-tlb-write-miss,cpu/r8d1,any/H" },
+	{ "skylake",
+	  "task-clock,cs:u,duration_time,faults/period=9/,cpu/LLC/" },
+	{ "skylake", "software/config=2,name=x/k,tracepoint/r1,config1=2/" },
+	{ "sapphire",
+	  "{slots,TOPDOWN:BAD_SPEC_SLOTS}:u,cpu/ocr.demand_data_rd.dram/" },
+	{ "alderlake",
+	  "inst_retired.any/cmask=1/u,cpu_atom/dTLB-loads/,{cpu_core/r3c/,dc-misses}:k" },
+	{ "arrowlake", "cpu_lowpower/event=0xc4,umask=0x151/,branch-loads:uG" },
+	{ "zen5",
+	  "ex_ret_instr:H,stalled-cycles-frontend,cpu/ls_dispatch.all,edge/" },
 	{ "k7", "k7-dc-refills-from-l2,unitmask=mo,count=2,edge" },
 	{ "k8", "k8-dc-refill-from-l2,mask=shared+owner,usr" },
 	{ "p5", "p5-data-read,os" },
@@ -73,6 +85,14 @@ static const char *const pieces[] = {
 	"mask=",
 	"p4-",
 	"k8-",
+	"cpu_core/",
+	"cpu_atom/",
+	"G",
+	"*",
+	"sched:",
+	"-misses",
+	"l1d-",
+	"../",
 };
 
 static const char *input, *pmu;
@@ -174,6 +194,9 @@ static bool try_events(void)
 
 		require(is_one_line(pctr_events_name(events, i)),
 			"a name is one line");
+		require(!event == (pctr_events_source(events, i)->kind >
+				   PCTR_KIND_SOFTWARE),
+			"only what the module counts has an event");
 		if (!event)
 			continue;
 		require(pctr_config_of(event, text, sizeof(text)) < 0 ||

@@ -177,6 +177,9 @@ static int match_vendor(const struct pctr_event_info *info, void *pmu)
 {
 	uint64_t wanted = libpfm(pmu, info->name);
 
+	/* libpfm leaves a tag's event with no mask, with which it tags nothing. */
+	if (!strcmp(pmu, "netburst") && strstr(info->name, "_uop.TAG"))
+		wanted |= ESCR_MASK(0x8000);
 	/* test_replay() has the masks that libpfm encodes as nothing. */
 	if (!strcmp(info->source, "vendor") &&
 	    wanted !=

@@ -62,6 +62,8 @@ struct pctr_events;
 /*
  * Appends the events of @spec to *@events, which starts as NULL, or changes
  * nothing. @pmu is a name such as "k8" or "skylake", or NULL for this machine.
+ * On a hybrid, a name becomes an event for each core type that has it, unless
+ * it is one of the portable names that they all count alike.
  */
 int pctr_events_parse(struct pctr_events **events, const char *spec,
 		      const char *pmu);
@@ -113,7 +115,7 @@ const struct pctr_source *pctr_events_source(const struct pctr_events *events,
 
 struct pctr_event_info {
 	const char *name;
-	/* "alias", "software", "vendor", "libpmc", "l4", "pmu" or "tracepoint" */
+	/* "alias", "software", "perf", "vendor", "libpmc", "l4", "pmu" or "tracepoint" */
 	const char *source;
 	const char *description;
 };
@@ -143,6 +145,8 @@ int pctr_explain(const char *pmu, const struct pctr_event *event,
 /* The name of this machine's PMU, or with an index, of each known one. */
 const char *pctr_host_pmu(void);
 const char *pctr_known_pmu(unsigned int index);
+/* Linux's name for the table of @pmu's events, or NULL if pctr has none. */
+const char *pctr_event_table(const char *pmu);
 /* The config of a raw perf event that counts the same on this machine. */
 uint64_t pctr_perf_config(const struct pctr_event *event);
 

@@ -28,8 +28,11 @@ Build with *pkg-config --cflags --libs libpctr*.
 
 Events are spelled as in *pctr*(1), and rights are as in *pctr*(4). A set has at
 most PCTR_MAX_EVENTS (16) events; an array of counts has one element for each.
-One thread at a time may use a handle. Vendors' event names need libpfm4, which
-is loaded when first wanted.
+One thread at a time may use a handle. Vendors' event names that pctr's tables
+lack need libpfm4, which is loaded when first wanted.
+
+On a hybrid, *pctr_events_parse*() makes a name an event for each core type that
+has it. *pctr_open*() refuses a name that would become two.
 
 A function that returns *int* gives a negative errno on failure.
 
@@ -88,7 +91,7 @@ const struct pctr_source \**pctr_events_source*(const struct pctr_events \*event
 	PCTR_GUEST and PCTR_HOST that were given.
 
 int *pctr_list*(const char \*pmu, int (\*visit)(const struct pctr_event_info \*, void \*), void \*context)
-	Visits each event's _name_, _source_ ("alias", "software", "vendor",
+	Visits each event's _name_, _source_ ("alias", "software", "perf", "vendor",
 	"libpmc" or "l4", and for a NULL _pmu_ also "pmu" or "tracepoint")
 	and _description_, until _visit_ returns other than 0.
 
@@ -107,6 +110,9 @@ uint64_t *pctr_perf_config*(const struct pctr_event \*event)
 
 const char \**pctr_host_pmu*(void), const char \**pctr_known_pmu*(unsigned int index)
 	The name of this machine's PMU; that of each known one, and then NULL.
+
+const char \**pctr_event_table*(const char \*pmu)
+	Linux's name for the table of that processor's events, or NULL if pctr has none.
 
 ## Sets on tasks and on CPUs
 

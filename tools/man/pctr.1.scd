@@ -32,14 +32,21 @@ _EVENTS_ is a list with commas between events, in any letter case, of at most 64
 events and 4096 bytes. *-e* may be repeated.
 
 _NAME_
-	A name from *pctr list*: an alias, a vendor's name from libpfm4
-	(*INST_RETIRED.ANY_P*, or with a colon), or a name of libpmc or L4.
+	A name from *pctr list*: an alias, one of perf's (*L1-dcache-load-misses*,
+	*stalled-cycles-frontend*, *slots*), a vendor's from Linux's tables
+	(*inst_retired.any_p*), or a name of libpmc or L4. libpfm4's spellings work too.
+	On a hybrid it becomes an event for each core type that has it, unless it is an
+	alias that they all count alike.
 
 *rHEX*
 	A raw selector, as in perf: *r412e*.
 
 *cpu/*_TERMS_*/*, _NAME_*/*_TERMS_*/*
-	An event by its fields, or a named one with some of them changed.
+	An event by its fields, or a named one with some of them changed. After *cpu/*
+	the first term may be a _NAME_ or *rHEX*.
+
+*cpu_core/*_TERMS_*/*, *cpu_atom/*_TERMS_*/*, *cpu_lowpower/*_TERMS_*/*
+	The same, on one core type of a hybrid.
 
 _SUBSYSTEM_*:*_NAME_
 	A tracepoint, or with *\** and *?* all that match. For *stat*, as root.
@@ -76,6 +83,9 @@ _TERMS_ are separated by commas. One with no value is 1.
 	As in *pctr*(4), and so are one family's *clocks*, *compare*, *cascade*,
 	*tag*, *active* and *replay*.
 
+*any* (*anythread*)
+	Count both hyper-threads of the core. It needs CAP_PERFMON.
+
 *extra* (*config1*, *offcore_rsp*, *frontend*)
 	The event's second register.
 
@@ -109,7 +119,8 @@ Shows each counter that is on, and each CPU's TSC and idle time.
 
 Lists the events whose name or description contains _PATTERN_, or whose name
 matches it if it is a glob. *--pmu* lists those of another processor, and
-*--pmus* lists the names that *--pmu* takes.
+*--pmus* lists the names that *--pmu* takes, among them those of Linux's event
+tables. It says so if there is no table for the processor.
 
 ## explain [--pmu NAME] [--json] EVENTS
 

@@ -89,6 +89,9 @@ static bool check_pmu(void)
 	if (strcmp(pmu, "none") != 0) {
 		find(FINE, "pmu", NULL, "%s, with the events of %s", pmu,
 		     pctr_host_pmu());
+		if (!pctr_event_table(NULL))
+			find(FINE, "events", NULL,
+			     "pctr has no table of this CPU's events; vendors' names work only if libpfm4 has them");
 		return true;
 	}
 	if (is_virtual())

@@ -3,6 +3,9 @@
 
 #include "cli.h"
 
+#define NO_TABLE \
+	"pctr has no table of this CPU's events, so it knows only the vendor's names that libpfm4 has"
+
 struct listing {
 	const char *pattern;
 	json_t *json;
@@ -45,6 +48,7 @@ static int list(int argc, char **argv)
 	};
 	struct listing listing = { "", NULL, 0 };
 	const char *pmu = NULL;
+	bool has_table;
 	int option;
 
 	while ((option = next_option(argc, argv, "", names)) != -1) {
@@ -63,10 +67,15 @@ static int list(int argc, char **argv)
 	no_more_operands(argc, argv);
 
 	must_parse(pctr_list(pmu, print_name, &listing));
+	has_table = pctr_event_table(pmu);
+	if (!listing.json && !listing.found)
+		die("no event matches \"%s\"%s%s", listing.pattern,
+		    has_table ? "" : "; ", has_table ? "" : NO_TABLE);
 	if (listing.json)
 		print_json(stdout, listing.json);
-	else if (!listing.found)
-		die("no event matches \"%s\"", listing.pattern);
+	fflush(stdout);
+	if (!has_table)
+		note(NO_TABLE);
 	return 0;
 }
 

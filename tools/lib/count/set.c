@@ -227,6 +227,11 @@ int pctr_open(struct pctr_set **set, const char *spec)
 	int err = pctr_events_parse(&events, spec, NULL);
 
 	*set = NULL;
+	/* The caller has room for one count for each name that it gave. */
+	if (!err && events->has_twins)
+		err = fail(
+			-EINVAL,
+			"this CPU's core types count a name apart; write cpu_core/NAME/,cpu_atom/NAME/");
 	if (!err)
 		err = pctr_open_on(
 			set, events,

@@ -12,14 +12,14 @@
 static const struct event_class {
 	char prefix[PREFIX_LENGTH + 1];
 	char pmu[sizeof("netburst")];
-	enum family family;
+	enum pctr_core core;
 	const char *table;
 } classes[] = {
-	{ "p5", "p5", P5, pctr_p5_events },
-	{ "p6", "p6", P6, pctr_p6_events },
-	{ "p4", "netburst", NETBURST, pctr_p4_events },
-	{ "k7", "k7", K7, pctr_k7_events },
-	{ "k8", "k8", K8, pctr_k8_events },
+	{ "p5", "p5", PCTR_P5, pctr_p5_events },
+	{ "p6", "p6", PCTR_P6, pctr_p6_events },
+	{ "p4", "netburst", PCTR_NETBURST, pctr_p4_events },
+	{ "k7", "k7", PCTR_K7, pctr_k7_events },
+	{ "k8", "k8", PCTR_K8, pctr_k8_events },
 };
 
 static int plain(char letter)
@@ -94,7 +94,7 @@ int pctr_find_row(const struct pmu *pmu, const char *name,
 
 	if (!class || !search(class->table, name + PREFIX_LENGTH + 1, found))
 		return -ENOENT;
-	if (class->family != pmu->family)
+	if (class->core != pmu->core)
 		return fail(-EOPNOTSUPP,
 			    "%s is an event of %s, but the PMU is %s", name,
 			    class->pmu, pmu->name);
@@ -112,11 +112,8 @@ int pctr_find_ancestor(const struct pmu *pmu, const char *name,
 		       struct pctr_event *event)
 {
 	struct ancestor row;
-	int err = pctr_find_row(pmu, name, &row, event);
 
-	if (err == -ENOENT && pmu->family == NETBURST)
-		return pctr_find_replay(pmu, name, event);
-	return err;
+	return pctr_find_row(pmu, name, &row, event);
 }
 
 static bool is_listed(const struct ancestor *row, bool l4)
@@ -155,7 +152,7 @@ int pctr_list_ancestors(const struct pmu *pmu, name_visitor *visit,
 	for (size_t i = 0; i < ARRAY_SIZE(classes); i++) {
 		int result;
 
-		if (classes[i].family != pmu->family)
+		if (classes[i].core != pmu->core)
 			continue;
 		result = list_class(&classes[i], false, visit, context);
 		return result ? result :

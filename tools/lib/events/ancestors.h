@@ -57,8 +57,4 @@ bool pctr_is_spelled(const char *a, const char *b, size_t length);
 int pctr_find_row(const struct pmu *pmu, const char *name,
 		  struct ancestor *found, struct pctr_event *event);
 
-/* netburst.c: libpfm's replay_event with a mask that picks what is replayed. */
-int pctr_find_replay(const struct pmu *pmu, const char *name,
-		     struct pctr_event *event);
-
 #endif

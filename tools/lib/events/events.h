@@ -1,47 +1,98 @@
 /* SPDX-License-Identifier: MIT */
-/* How the files that know event names fit together. */
+/*
+ * How the files that know event names fit together. Each calls only those that
+ * are declared above it here.
+ */
 #ifndef LIBPCTR_EVENTS_H
 #define LIBPCTR_EVENTS_H
 
 #include <stdbool.h>
 
+#include "encoding.h"
 #include "error.h"
 #include "libpctr.h"
 
-#define PCTR_MODES (PCTR_USR | PCTR_OS)
+#define NAME_BYTES 128
 #define PCTR_MODIFIERS (PCTR_MODES | PCTR_GUEST | PCTR_HOST)
 
-enum family { INTEL, AMD, P5, P6, K7, K8, NETBURST, NO_FAMILY };
-
-enum alias {
-	CYCLES,
-	REF_CYCLES,
-	INSTRUCTIONS,
-	BRANCHES,
-	BRANCH_MISSES,
-	CACHE_REFERENCES,
-	CACHE_MISSES,
-	DC_MISSES,
-	IC_MISSES,
-	INTERRUPTS,
-	ALIASES
+/* What CPUID's leaf 1 says. */
+struct signature {
+	unsigned int family, model, stepping;
 };
 
+/* Linux's events for one processor; see tables.c. */
+struct table {
+	char name[20];
+	bool has_vendor_names; /* or else only perf's generic ones */
+	const char *lines, *end;
+};
+
+/* A processor, or one core type of a hybrid. */
 struct pmu {
 	const char *name;
-	enum family family;
-	const char *libpfm; /* its name there, or NULL */
-	/* Event number, umask << 16 and replay metric << 12; 0 if it has none. */
-	uint32_t aliases[ALIASES];
+	enum pctr_core core;
+	const char *libpfm; /* its name there, or "" */
+	const struct table *table; /* or NULL */
+	struct signature signature; /* of a hybrid */
+	/* How many of pctr_core_types[] a hybrid has; 0 for any other CPU. */
+	uint8_t core_types;
+	/* Whose lines of a hybrid's table apply; 0 for a hybrid as a whole. */
+	uint8_t core_type;
+	bool is_host;
 };
+
+static const struct {
+	char name[sizeof("cpu_lowpower")]; /* perf's */
+	uint8_t id;
+} pctr_core_types[] = {
+	{ "cpu_core", PCTR_P_CORE },
+	{ "cpu_atom", PCTR_E_CORE },
+	{ "cpu_lowpower", PCTR_LOW_POWER_CORE },
+};
+
+/* The core type whose name is @text's first word, or 0. */
+static inline uint8_t pctr_core_type_named(const char *text)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(pctr_core_types); i++) {
+		size_t length = strlen(pctr_core_types[i].name);
+
+		if (!strncasecmp(text, pctr_core_types[i].name, length) &&
+		    text[length] && strchr("/\t", text[length]))
+			return pctr_core_types[i].id;
+	}
+	return 0;
+}
+
+static inline const char *pctr_core_type_name(uint8_t core_type)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(pctr_core_types); i++)
+		if (core_type == pctr_core_types[i].id)
+			return pctr_core_types[i].name;
+	return "cpu";
+}
+
+static inline bool pctr_has_core_type(const struct pmu *pmu, uint8_t core_type)
+{
+	for (unsigned int i = 0; i < pmu->core_types && !pmu->core_type; i++)
+		if (core_type == pctr_core_types[i].id)
+			return true;
+	return core_type == pmu->core_type;
+}
+
+static inline bool pctr_has_vendor_table(const struct pmu *pmu)
+{
+	return pmu->table && pmu->table->has_vendor_names;
+}
 
 struct pctr_events {
 	unsigned int count;
+	/* A name became an entry for each of several core types. */
+	bool has_twins;
 	struct named_event {
 		/* No mode is set unless the spec gave one. */
 		struct pctr_event event;
 		struct pctr_source source;
-		char name[128];
+		char name[NAME_BYTES];
 	} entry[PCTR_MAX_LIST];
 };
 
@@ -84,65 +135,85 @@ int pctr_find_foreign(const char *pmu, const char *terms,
 int pctr_list_foreign(name_visitor *visit, void *context);
 void pctr_free_foreign(struct pctr_source *source);
 
-/* spec.c. Refuses an entry that no set can count. */
-int pctr_check_for_set(const struct named_event *entry);
-
-/* pmu.c. NULL names this machine's; an unknown name gives NULL and a reason. */
-const struct pmu *pctr_find_pmu(const char *name);
-int pctr_find_alias(const struct pmu *pmu, const char *name,
-		    struct named_event *found);
-int pctr_list_aliases(const struct pmu *pmu, name_visitor *visit,
-		      void *context);
-
-/* names.c. This one gives a reason with -ENOENT too. */
-int pctr_find_name(const struct pmu *pmu, const char *name,
-		   struct named_event *found);
-
-/* libpfm.c */
-#define LIBPFM_CODES 4
-
-struct vendor_encoding {
-	char name[128]; /* the event's, as libpfm spells it, without masks */
-	uint64_t code[LIBPFM_CODES];
-	int count;
+/* tables.c */
+struct row {
+	char name[NAME_BYTES];
+	struct pctr_event event;
 	uint8_t core_type;
+	bool needs_pebs;
 };
 
-int pctr_libpfm_encode(const struct pmu *pmu, const char *name,
-		       struct vendor_encoding *encoding);
-int pctr_find_vendor(const struct pmu *pmu, const char *name,
-		     struct pctr_event *event);
-int pctr_list_vendor(const struct pmu *pmu, name_visitor *visit, void *context);
+const struct table *pctr_table_at(unsigned int index);
+const struct table *pctr_table_named(const char *name);
+/* These two go between one of Intel's models and its table. */
+const struct table *pctr_table_of(struct signature cpu);
+struct signature pctr_signature_of(const struct table *table);
+/* For any core type. @table may be NULL. */
+bool pctr_table_has(const struct table *table, const char *name);
+bool pctr_tables_have_word(const char *word);
+int pctr_find_in_table(const struct pmu *pmu, const char *name,
+		       struct pctr_event *event);
+/* Visits the rows that @pmu can count. */
+int pctr_walk_table(const struct pmu *pmu,
+		    int (*visit)(const struct row *row, void *context),
+		    void *context);
+
+/* pmu.c. NULL names this machine's. */
+const struct pmu *pctr_this_pmu(void);
+int pctr_find_pmu(const char *name, struct pmu *pmu);
+struct pmu pctr_pmu_of_type(const struct pmu *hybrid, uint8_t core_type);
+
+/* aliases.c */
+int pctr_list_aliases(const struct pmu *pmu, name_visitor *visit,
+		      void *context);
+/* Whether it is one of perf's generic names; if so, the tables have it as @usual. */
+bool pctr_generic_name(const char *name, char *usual);
+
+/* netburst.c */
+int pctr_netburst_from_perf(uint64_t config, struct pctr_event *event);
+/* From libpfm's ESCR << 32 | CCCR for @spec, whose event it calls @name. */
+int pctr_netburst_from_vendor(uint64_t registers, const char *name,
+			      const char *spec, struct pctr_event *event);
 
 /* registers.c. A selector, or on NetBurst perf's raw config. */
 int pctr_decode_raw(const struct pmu *pmu, uint64_t raw,
 		    struct pctr_event *event);
-uint64_t pctr_encode_raw(const struct pmu *pmu, const struct pctr_event *event);
-int pctr_check_family(const struct pmu *pmu, const struct pctr_event *event);
+int pctr_check_limits(const struct pmu *pmu, const struct pctr_event *event);
 
-/* netburst.c */
-#define NETBURST_EVENTS 47
-/* This one follows perf's list, and libpfm lacks it too. */
-#define NETBURST_SIMD_MOVES 46
-#define NETBURST_REPLAYS 9
-
-int pctr_netburst_from_vendor(const struct vendor_encoding *encoding,
-			      struct pctr_event *event);
-int pctr_netburst_from_perf(uint64_t config, struct pctr_event *event);
-uint64_t pctr_netburst_to_perf(const struct pctr_event *event);
-/* As written for the first hyper-thread, enabled. */
-int pctr_netburst_registers(const struct pctr_event *event, uint32_t *escr,
-			    uint32_t *cccr);
+/* libpfm.c */
+int pctr_find_vendor(const struct pmu *pmu, const char *name,
+		     struct pctr_event *event);
+int pctr_list_vendor(const struct pmu *pmu, name_visitor *visit, void *context);
 
 /* ancestors.c: names from OpenBSD's pctr, L4 and libpmc, without qualifiers. */
 int pctr_find_ancestor(const struct pmu *pmu, const char *name,
 		       struct pctr_event *event);
 int pctr_list_ancestors(const struct pmu *pmu, name_visitor *visit,
 			void *context);
-
-/* libpmc.c: whether @spec begins with p5-, p6-, p4-, k7- or k8-, and its event. */
+/* Whether @spec begins with p5-, p6-, p4-, k7- or k8-. */
 bool pctr_is_libpmc(const char *spec);
+
+/* names.c: every source above. A hybrid as a whole may have to ask each type. */
+#define NEEDS_CORE_TYPE (-EXDEV)
+int pctr_find_name(const struct pmu *pmu, const char *name,
+		   struct named_event *found);
+int pctr_list_names(const struct pmu *pmu, name_visitor *visit, void *context);
+/* Whether it is a portable name or one of perf's generic ones. */
+bool pctr_is_generic(const char *name);
+
+/* suggest.c. Gives the error and the reason for a name that was not found. */
+int pctr_refuse_name(const struct pmu *pmu, const char *name);
+
+/* libpmc.c */
 int pctr_parse_libpmc(const struct pmu *pmu, const char *spec,
 		      struct pctr_event *event);
+
+/* terms.c. Applies the KEY=VALUE terms between an event's slashes. */
+int pctr_parse_terms(const struct pmu *pmu, struct named_event *to, char *terms,
+		     bool needs_event);
+bool pctr_is_flag_term(const char *word);
+
+/* spec.c. Refuses an entry that no set can count. */
+int pctr_check_for_set(const struct named_event *entry);
 
 #endif

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
- * Vendors' event names, from libpfm4. Loading and starting it takes longer than
- * all of "pctr stat true", so that waits for a name that needs it.
+ * Vendors' event names that the tables lack, from libpfm4. Loading and starting
+ * it takes longer than all of "pctr stat true", so that waits for such a name.
  */
 #include <dlfcn.h>
 #include <perfmon/pfmlib.h>
@@ -12,8 +12,7 @@
 
 #include "events.h"
 
-#define CORE_TYPE_ATOM 0x20
-#define CORE_TYPE_CORE 0x40
+#define MAX_CODES 4
 #define ENCODE_INACTIVE "LIBPFM_ENCODE_INACTIVE"
 
 static pthread_mutex_t start_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -21,12 +20,6 @@ static void *library;
 
 #define CALL(function, ...) \
 	((__typeof__(&(function)))dlsym(library, #function))(__VA_ARGS__)
-
-/* For this machine libpfm knows best which of its tables applies. */
-static bool is_host(const struct pmu *pmu)
-{
-	return pmu == pctr_find_pmu(NULL);
-}
 
 static int start_locked(bool other_cpus)
 {
@@ -62,9 +55,20 @@ static int start(const struct pmu *pmu)
 	int err;
 
 	pthread_mutex_lock(&start_lock);
-	err = start_locked(!is_host(pmu));
+	err = start_locked(!pmu->is_host);
 	pthread_mutex_unlock(&start_lock);
 	return err;
+}
+
+static uint8_t core_type_of(const char *table)
+{
+	const char *core = strrchr(table, '_');
+
+	if (core && strstr("_grt _cmt _skt _dkt", core) && strlen(core) == 4)
+		return PCTR_E_CORE;
+	if (core && strstr("_glc _rwc _lnc _cgc", core) && strlen(core) == 4)
+		return PCTR_P_CORE;
+	return 0;
 }
 
 /* libpfm also "encodes" perf's generic names, as numbers that are not events. */
@@ -75,42 +79,34 @@ static bool is_table_of(const struct pmu *pmu, pfm_pmu_t id,
 	if (CALL(pfm_get_pmu_info, id, table) != PFM_SUCCESS ||
 	    table->type != PFM_PMU_TYPE_CORE)
 		return false;
-	if (is_host(pmu))
-		return table->is_present;
-	return pmu->libpfm && !strcmp(table->name, pmu->libpfm);
+	if (!pmu->is_host)
+		return !strcmp(table->name, pmu->libpfm);
+	/* For this machine libpfm knows best which of its tables applies. */
+	return table->is_present &&
+	       (!core_type_of(table->name) ||
+		pctr_has_core_type(pmu, core_type_of(table->name)));
 }
 
-static uint8_t core_type_of(const char *table)
+int pctr_find_vendor(const struct pmu *pmu, const char *name,
+		     struct pctr_event *event)
 {
-	const char *core = strrchr(table, '_');
-
-	if (core && strstr("_grt _cmt _skt _dkt", core) && strlen(core) == 4)
-		return CORE_TYPE_ATOM;
-	if (core && strstr("_glc _rwc _lnc _cgc", core) && strlen(core) == 4)
-		return CORE_TYPE_CORE;
-	return 0;
-}
-
-int pctr_libpfm_encode(const struct pmu *pmu, const char *name,
-		       struct vendor_encoding *encoding)
-{
-	pfm_pmu_encode_arg_t argument = { .codes = encoding->code,
-					  .count = LIBPFM_CODES,
+	uint64_t codes[MAX_CODES] = { 0 };
+	pfm_pmu_encode_arg_t argument = { .codes = codes,
+					  .count = MAX_CODES,
 					  .size = sizeof(argument) };
 	pfm_event_info_t info = { .size = sizeof(info) };
-	bool prefixed = !is_host(pmu) && !strstr(name, "::");
+	bool prefixed = !pmu->is_host && !strstr(name, "::");
 	pfm_pmu_info_t table;
 	char full[256];
 	int result;
 
 	/* It would take a comma for the end of the name. */
-	if ((prefixed && !pmu->libpfm) || strchr(name, ','))
+	if ((prefixed && !*pmu->libpfm) || strchr(name, ','))
 		return -ENOENT;
 	result = start(pmu);
 	if (result)
-		return result;
+		return pctr_has_vendor_table(pmu) ? -ENOENT : result;
 
-	memset(encoding, 0, sizeof(*encoding));
 	snprintf(full, sizeof(full), "%s%s%s", prefixed ? pmu->libpfm : "",
 		 prefixed ? "::" : "", name);
 	result = CALL(pfm_get_os_event_encoding, full, PFM_PLM0 | PFM_PLM3,
@@ -126,31 +122,17 @@ int pctr_libpfm_encode(const struct pmu *pmu, const char *name,
 	    !is_table_of(pmu, info.pmu, &table))
 		return -ENOENT;
 
-	snprintf(encoding->name, sizeof(encoding->name), "%s", info.name);
-	encoding->count = argument.count;
-	encoding->core_type = core_type_of(table.name);
-	return 0;
-}
-
-int pctr_find_vendor(const struct pmu *pmu, const char *name,
-		     struct pctr_event *event)
-{
-	struct vendor_encoding encoding;
-	int err = pctr_libpfm_encode(pmu, name, &encoding);
-
-	if (err)
-		return err;
-	if (pmu->family == NETBURST) {
-		err = pctr_netburst_from_vendor(&encoding, event);
+	if (pmu->core == PCTR_NETBURST) {
+		result = pctr_netburst_from_vendor(codes[0] << 32 | codes[1],
+						   info.name, name, event);
 	} else {
-		err = pctr_decode_raw(pmu, encoding.code[0], event);
-		event->extra = encoding.code[1];
-		event->core_type = encoding.core_type;
+		result = pctr_decode_raw(pmu, codes[0], event);
+		event->extra = codes[1];
 	}
 	/* Both modes is only libpfm's default. */
 	if ((event->flags & PCTR_MODES) == PCTR_MODES)
 		event->flags &= ~PCTR_MODES;
-	return err;
+	return result;
 }
 
 static int list_event(int index, name_visitor *visit, void *context)

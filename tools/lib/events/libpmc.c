@@ -8,7 +8,7 @@
 
 #include "ancestors.h"
 
-#define IN(family) (1 << (family))
+#define IN(core) (1 << PCTR_##core)
 #define SELECTORS (IN(P6) | IN(K7) | IN(K8))
 #define EVERYWHERE (SELECTORS | IN(P5) | IN(NETBURST))
 
@@ -55,7 +55,7 @@ static const struct qualifier {
 /* clang-format on */
 
 struct parser {
-	enum family family;
+	enum pctr_core core;
 	struct ancestor row;
 	struct pctr_event *event;
 	const char *name;
@@ -158,7 +158,7 @@ static int set_number(struct parser *parser, const struct qualifier *qualifier,
 	if (qualifier->kind == THRESHOLD) {
 		event->cmask = number;
 		/* Any other threshold implies the comparison. */
-		if (parser->family == NETBURST && !number)
+		if (parser->core == PCTR_NETBURST && !number)
 			event->flags |= PCTR_COMPARE;
 	} else if (qualifier->kind == BUS_TYPE) {
 		if (!pctr_has_trait(&parser->row, TAKES_BUSREQTYPE))
@@ -211,7 +211,7 @@ static int refuse_qualifier(const struct parser *parser, const char *key,
 			"a libpmc spec is one event; give \"%.70s\" separately",
 			key);
 	for (size_t i = 0; i < ARRAY_SIZE(qualifiers); i++)
-		if ((qualifiers[i].families & IN(parser->family)) &&
+		if ((qualifiers[i].families & 1 << parser->core) &&
 		    qualifiers[i].kind != PRECISE)
 			length += snprintf(known + length,
 					   sizeof(known) - length, " %s",
@@ -232,7 +232,7 @@ static int parse_qualifier(struct parser *parser, char *text)
 
 		if (strcasecmp(key, qualifier->key) != 0)
 			continue;
-		if (!(qualifier->families & IN(parser->family)))
+		if (!(qualifier->families & 1 << parser->core))
 			return refuse_qualifier(parser, key, -EOPNOTSUPP);
 		if ((parser->seen & 1U << i) && !qualifier->accumulates)
 			return fail(-EINVAL, "%s is repeated", qualifier->key);
@@ -262,17 +262,15 @@ static int finish_mask(const struct parser *parser)
 int pctr_parse_libpmc(const struct pmu *pmu, const char *spec,
 		      struct pctr_event *event)
 {
-	struct parser parser = { .family = pmu->family, .event = event };
+	struct parser parser = { .core = pmu->core, .event = event };
 	char text[PCTR_MAX_SPEC + 1], *rest = text;
 	int err;
 
 	snprintf(text, sizeof(text), "%s", spec);
 	parser.name = cut(&rest, ",");
 	err = pctr_find_row(pmu, parser.name, &parser.row, event);
-	/* This fails too, but suggests a spelling. */
 	if (err == -ENOENT)
-		pctr_find_name(pmu, parser.name, &(struct named_event){ 0 });
-
+		return pctr_refuse_name(pmu, parser.name);
 	while (!err && rest)
 		err = parse_qualifier(&parser, cut(&rest, ","));
 	return err ? err : finish_mask(&parser);

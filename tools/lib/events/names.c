@@ -1,172 +1,242 @@
 // SPDX-License-Identifier: MIT
-/* Goes over every name: to list them, to name a number, or to suggest one. */
-#include <ctype.h>
+/* Asks each source of names in turn: to find one, to list all, or to name a number. */
+#include <search.h>
 #include <stdio.h>
-#include <string.h>
-#include <strings.h>
+#include <stdlib.h>
 
 #include "events.h"
 
-#define LONGEST_NAME 127
-
-static int list(const struct pmu *pmu, name_visitor *visit, void *context)
+/* Those that need no table, and on a hybrid no core type. */
+static int find_built_in(const struct pmu *pmu, const char *name,
+			 struct named_event *found)
 {
+	int err;
+
+	if (pctr_portable_event(pmu->core, pctr_portable_named(name),
+				&found->event))
+		return 0;
+	err = pctr_find_software(name, found);
+	return err == -ENOENT ? pctr_find_ancestor(pmu, name, &found->event) :
+				err;
+}
+
+bool pctr_is_generic(const char *name)
+{
+	char usual[NAME_BYTES];
+
+	return pctr_portable_named(name) != PCTR_PORTABLES ||
+	       pctr_generic_name(name, usual);
+}
+
+static bool same_numbers(const struct pctr_event *a, const struct pctr_event *b)
+{
+	return a->code == b->code && a->umask == b->umask &&
+	       a->cmask == b->cmask && a->extra == b->extra &&
+	       !((a->flags ^ b->flags) & (PCTR_QUALIFIERS | PCTR_SOFTWARE));
+}
+
+/*
+ * A name of the table may come in libpfm's dress, as spr::EVENT:MASK:c=1. What
+ * libpfm makes of that is right only if it agrees about the bare name.
+ */
+static int check_against_table(const struct pmu *pmu, const char *name,
+			       struct pctr_event *event)
+{
+	const char *prefix_end = strstr(name, "::");
+	struct pctr_event ours, theirs = { 0 };
+	char bare[NAME_BYTES], *end;
+
+	snprintf(bare, sizeof(bare), "%s", prefix_end ? prefix_end + 2 : name);
+	end = strpbrk(bare, ":.");
+	end = end ? strpbrk(end + 1, ":.") : NULL;
+	if (end)
+		*end = '\0';
+	if (!pctr_table_has(pmu->table, bare))
+		return 0;
+	if (pctr_find_in_table(pmu, bare, &ours) ||
+	    pctr_find_vendor(pmu, bare, &theirs) ||
+	    !same_numbers(&ours, &theirs))
+		return fail(
+			-EOPNOTSUPP,
+			"libpfm4 and Linux disagree about %.80s; write it bare, or as NAME/TERMS/",
+			bare);
+	event->counters = ours.counters;
+	return 0;
+}
+
+static int find_vendors(const struct pmu *pmu, const char *name,
+			struct pctr_event *event)
+{
+	char usual[NAME_BYTES];
+	int err;
+
+	if (pctr_generic_name(name, usual))
+		name = usual;
+	/* libpfm takes long to start, so it is spared what is not its own. */
+	if (pctr_table_has(pmu->table, name) || pctr_is_generic(name))
+		return pctr_find_in_table(pmu, name, event);
+	err = pctr_find_vendor(pmu, name, event);
+	return err ?: check_against_table(pmu, name, event);
+}
+
+int pctr_find_name(const struct pmu *pmu, const char *name,
+		   struct named_event *found)
+{
+	int err = find_built_in(pmu, name, found);
+
+	if (err == -ENOENT && !pctr_table_has(pmu->table, name))
+		err = pctr_find_tracepoint(name, found);
+	if (err != -ENOENT)
+		return err;
+	if (pmu->core_types && !pmu->core_type)
+		return NEEDS_CORE_TYPE;
+	return find_vendors(pmu, name, &found->event);
+}
+
+/* Listing */
+
+struct listing {
+	const struct pmu *pmu;
+	name_visitor *visit;
+	void *context;
+	void *descriptions; /* a tree of libpfm's */
+	struct row last;
+};
+
+/* A node is a name, and after its end a description. */
+static int compare_names(const void *a, const void *b)
+{
+	return strcasecmp(a, b);
+}
+
+static int keep_description(const struct pctr_event_info *info, void *tree)
+{
+	char *node, **kept;
+
+	if (asprintf(&node, "%s%c%s", info->name, 0, info->description) < 0)
+		return 1;
+	kept = tsearch(node, tree, compare_names);
+	if (!kept || *kept != node)
+		free(node);
+	return 0;
+}
+
+/* libpfm also lists half of an offcore event, and load latency, which needs PEBS. */
+static int list_if_countable(const struct pctr_event_info *info, void *context)
+{
+	const struct listing *listing = context;
+	struct pctr_event event = { 0 };
+	bool offcore;
+
+	if (pctr_find_vendor(listing->pmu, info->name, &event) ||
+	    pctr_check_limits(listing->pmu, &event))
+		return 0;
+	offcore = event.code == 0xb7 || event.code == 0xbb;
+	return event.extra && !offcore ? 0 :
+					 listing->visit(info, listing->context);
+}
+
+/* The tables have only numbers, so those stand in where libpfm has no words. */
+static int list_row(const struct row *row, void *context)
+{
+	struct listing *listing = context;
+	char **node = tfind(row->name, &listing->descriptions, compare_names);
+	char numbers[NAME_BYTES];
+	bool generic = pctr_is_generic(row->name);
+
+	/* A name is listed once, and not if it counts only with a term added. */
+	if (!strcmp(row->name, listing->last.name) ||
+	    IS(row->name, "offcore_response"))
+		return 0;
+	listing->last = *row;
+	snprintf(numbers, sizeof(numbers), "%s%sevent=%#x,umask=%#x",
+		 row->core_type ? pctr_core_type_name(row->core_type) : "",
+		 row->core_type ? ": " : "", row->event.code, row->event.umask);
+	return listing->visit(
+		&(struct pctr_event_info){
+			row->name, generic ? "perf" : "vendor",
+			node ? *node + strlen(*node) + 1 : numbers },
+		listing->context);
+}
+
+int pctr_list_names(const struct pmu *pmu, name_visitor *visit, void *context)
+{
+	struct listing listing = { pmu, visit, context };
 	int result = pctr_list_aliases(pmu, visit, context);
 
 	result = result ?: pctr_list_software(visit, context);
 	result = result ?: pctr_list_ancestors(pmu, visit, context);
-	return result ?: pctr_list_vendor(pmu, visit, context);
+	if (result)
+		return result;
+	if (pctr_has_vendor_table(pmu))
+		pctr_list_vendor(pmu, keep_description, &listing.descriptions);
+	else
+		result = pctr_list_vendor(pmu, list_if_countable, &listing);
+	result = result ?: pctr_walk_table(pmu, list_row, &listing);
+	tdestroy(listing.descriptions, free);
+	return result;
 }
 
 int pctr_list(const char *pmu_name, name_visitor *visit, void *context)
 {
-	const struct pmu *pmu = pctr_find_pmu(pmu_name);
-	int result = pmu ? list(pmu, visit, context) : -EINVAL;
+	struct pmu pmu;
+	int result = pctr_find_pmu(pmu_name, &pmu);
 
+	result = result ?: pctr_list_names(&pmu, visit, context);
 	if (pmu_name)
 		return result;
 	result = result ?: pctr_list_foreign(visit, context);
 	return result ?: pctr_list_tracepoints(visit, context);
 }
 
-static int find_exactly(const struct pmu *pmu, const char *name,
-			struct named_event *found)
-{
-	int err;
-
-	err = pctr_find_alias(pmu, name, found);
-	if (err == -ENOENT)
-		err = pctr_find_software(name, found);
-	if (err == -ENOENT)
-		err = pctr_find_ancestor(pmu, name, &found->event);
-	return err;
-}
+/* Naming a number */
 
 struct search {
-	const struct pmu *pmu;
+	struct pmu pmu;
 	const struct pctr_event *event;
-	const char *typed;
-	unsigned int distance;
-	char name[LONGEST_NAME + 1];
+	char *name;
+	size_t size;
 };
 
-static int match_number(const struct pctr_event_info *info, void *context)
+static int match_name(const struct pctr_event_info *info, void *context)
 {
-	const uint32_t meaning =
-		~(PCTR_MODIFIERS | PCTR_STACK | PCTR_FREQUENCY);
 	struct search *search = context;
-	const struct pctr_event *event = search->event;
 	struct named_event found = { 0 };
-	int err = find_exactly(search->pmu, info->name, &found);
 
-	if (err == -ENOENT)
-		err = pctr_find_vendor(search->pmu, info->name, &found.event);
-	if (err || found.source.kind > PCTR_KIND_SOFTWARE ||
-	    found.event.code != event->code ||
-	    found.event.umask != event->umask ||
-	    found.event.cmask != event->cmask ||
-	    found.event.extra != event->extra ||
-	    ((found.event.flags ^ event->flags) & meaning))
+	if (pctr_find_name(&search->pmu, info->name, &found) ||
+	    found.source.kind > PCTR_KIND_SOFTWARE ||
+	    !same_numbers(&found.event, search->event))
 		return 0;
-	snprintf(search->name, sizeof(search->name), "%s", info->name);
+	snprintf(search->name, search->size, "%s", info->name);
 	return 1;
 }
 
+static int match_row(const struct row *row, void *context)
+{
+	struct search *search = context;
+
+	return same_numbers(&row->event, search->event) &&
+	       match_name(&(struct pctr_event_info){ row->name }, search);
+}
+
+/* Monitoring keeps series under these names, so libpfm's come before the table's. */
 int pctr_name_of(const char *pmu_name, const struct pctr_event *event,
 		 char *name, size_t size)
 {
-	struct search search = { .pmu = pctr_find_pmu(pmu_name),
-				 .event = event };
+	struct search search = { .event = event, .name = name, .size = size };
+	struct pmu *pmu = &search.pmu;
+	int err = pctr_find_pmu(pmu_name, pmu);
 
-	if (!search.pmu)
-		return -EINVAL;
-	if (list(search.pmu, match_number, &search) != 1)
-		return fail(-ENOENT, "event %#x has no name with that mask",
-			    event->code);
-	snprintf(name, size, "%s", search.name);
-	return 0;
-}
-
-static int fold(char letter)
-{
-	return strchr("-_.:", letter) ? '-' : tolower((unsigned char)letter);
-}
-
-static unsigned int least(unsigned int a, unsigned int b)
-{
-	return a < b ? a : b;
-}
-
-/* How many letters must be added, dropped or changed, if fewer than @limit. */
-static unsigned int edit_distance(const char *a, const char *b,
-				  unsigned int limit)
-{
-	unsigned int row[LONGEST_NAME + 1], length = strnlen(a, LONGEST_NAME);
-	int folded[LONGEST_NAME];
-
-	if (strlen(b) >= length + limit || strlen(b) + limit <= length)
-		return limit;
-	for (unsigned int i = 0; i < length; i++)
-		folded[i] = fold(a[i]);
-	for (unsigned int i = 0; i <= length; i++)
-		row[i] = i;
-	for (; *b; b++) {
-		unsigned int diagonal = row[0]++;
-		int letter = fold(*b);
-
-		for (unsigned int i = 1; i <= length; i++) {
-			unsigned int change =
-				diagonal + (folded[i - 1] != letter);
-
-			diagonal = row[i];
-			row[i] = least(change, least(row[i], row[i - 1]) + 1);
-		}
-	}
-	return row[length];
-}
-
-static int match_spelling(const struct pctr_event_info *info, void *context)
-{
-	struct search *search = context;
-	unsigned int distance =
-		edit_distance(search->typed, info->name, search->distance);
-
-	if (distance < search->distance) {
-		search->distance = distance;
-		snprintf(search->name, sizeof(search->name), "%s", info->name);
-	}
-	return 0;
-}
-
-/* Tries every source of names but raw numbers, the quick ones first. */
-int pctr_find_name(const struct pmu *pmu, const char *name,
-		   struct named_event *found)
-{
-	struct search search = { .typed = name,
-				 .distance = strlen(name) / 2 + 2 };
-	int err = find_exactly(pmu, name, found);
-
-	if (err == -ENOENT)
-		err = pctr_find_tracepoint(name, found);
-	if (err == -ENOENT)
-		err = pctr_find_vendor(pmu, name, &found->event);
-	if (err != -ENOENT || pctr_refuse_tracepoint(name))
+	if (err)
 		return err;
-
-	if (strchr(name, '=') || !strcasecmp(name, "usr") ||
-	    !strcasecmp(name, "os"))
-		return fail(
-			-ENOENT,
-			"\"%.60s\" qualifies an event: write NAME/%.60s/, or give a libpmc spec an -e of its own",
-			name, name);
-	list(pmu, match_spelling, &search);
-	if (strchr(name, ':'))
-		pctr_list_tracepoints(match_spelling, &search);
-	if (*search.name)
-		return fail(-ENOENT,
-			    "unknown event \"%.60s\"; did you mean \"%s\"?",
-			    name, search.name);
-	return fail(-ENOENT,
-		    "unknown event \"%.60s\"; \"pctr list\" has the names",
-		    name);
+	if (pmu->core_types && event->core_type)
+		*pmu = pctr_pmu_of_type(pmu, event->core_type);
+	if (pctr_list_aliases(pmu, match_name, &search) ||
+	    pctr_list_software(match_name, &search) ||
+	    pctr_list_ancestors(pmu, match_name, &search) ||
+	    pctr_list_vendor(pmu, match_name, &search) > 0 ||
+	    pctr_walk_table(pmu, match_row, &search))
+		return 0;
+	return fail(-ENOENT, "event %#x has no name with that mask",
+		    event->code);
 }

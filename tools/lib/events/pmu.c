@@ -1,218 +1,187 @@
 // SPDX-License-Identifier: MIT
-/* Which PMU this machine has, and what the portable aliases mean on each. */
+/* Which processor's events are meant: this machine's, or one that is named. */
 #include <cpuid.h>
-#include <string.h>
-#include <strings.h>
+#include <pthread.h>
 
 #include "events.h"
 
-#define EVENT(code, umask) ((umask) << 16 | (code))
-#define REPLAY(metric) ((metric) << 12)
+#define LEAF7_HYBRID (1 << 15)
+#define MODEL_ARROW_LAKE_H 0xc5
 
 /* clang-format off */
-#define ARCHITECTURAL \
-	0x3c, EVENT(0, 0x03), 0xc0, 0xc4, 0xc5, EVENT(0x2e, 0x4f), EVENT(0x2e, 0x41)
-#define L1D_REPLACEMENT EVENT(0x51, 0x01)
-#define ICACHE_MISSES EVENT(0x80, 0x02)
-#define ICACHE_TAG_MISSES EVENT(0x83, 0x02)
-#define OPTERON(dc_misses) \
-	0x76, 0, 0xc0, 0xc2, 0xc3, EVENT(0x7d, 0x07), EVENT(0x7e, 0x07), dc_misses, 0x81, 0xcf
-/* Zen counts a miss in either L1 as that cache's request to the L2. */
-#define ZEN(ref_cycles) \
-	0x76, ref_cycles, 0xc0, 0xc2, 0xc3, EVENT(0x60, 0xff), EVENT(0x64, 0x09), \
-	EVENT(0x60, 0xc8), EVENT(0x60, 0x10), 0x2c
-
-/* The aliases are in the order of enum alias. */
-static const struct pmu pmus[] = {
-	{ "p5", P5, NULL, { 0, 0, 0x16, 0x12, 0, 0, 0, 0x29, 0x0e, 0x27 } },
-	{ "p6", P6, NULL,
-	  { 0x79, 0, 0xc0, 0xc4, 0xc5, EVENT(0x2e, 0x0f), 0x24, 0x45, 0x81, 0xc8 } },
-	{ "netburst", NETBURST, "netburst_p",
-	  { EVENT(24, 0x1), 0, EVENT(38, 0x3), EVENT(41, 0xf), EVENT(42, 0x1),
-	    EVENT(9, 0x73f), EVENT(9, 0x700), EVENT(37, 0x1) | REPLAY(1), EVENT(1, 0x1) } },
-	{ "core2", INTEL, "core", { ARCHITECTURAL, EVENT(0x45, 0x0f), 0x81, 0xc8 } },
-	{ "nehalem", INTEL, "nhm", { ARCHITECTURAL, L1D_REPLACEMENT, ICACHE_MISSES } },
-	{ "westmere", INTEL, "wsm", { ARCHITECTURAL, L1D_REPLACEMENT, ICACHE_MISSES } },
-	{ "sandybridge", INTEL, "snb", { ARCHITECTURAL, L1D_REPLACEMENT, ICACHE_MISSES } },
-	{ "ivybridge", INTEL, "ivb", { ARCHITECTURAL, L1D_REPLACEMENT, ICACHE_MISSES } },
-	{ "haswell", INTEL, "hsw", { ARCHITECTURAL, L1D_REPLACEMENT, ICACHE_MISSES } },
-	{ "broadwell", INTEL, "bdw", { ARCHITECTURAL, L1D_REPLACEMENT, ICACHE_MISSES } },
-	{ "skylake", INTEL, "skl",
-	  { ARCHITECTURAL, L1D_REPLACEMENT, ICACHE_TAG_MISSES, EVENT(0xcb, 0x01) } },
-	{ "icelake", INTEL, "icl", { ARCHITECTURAL, L1D_REPLACEMENT, ICACHE_TAG_MISSES } },
-	{ "sapphire", INTEL, "spr", { ARCHITECTURAL, L1D_REPLACEMENT, EVENT(0x24, 0xe4) } },
-	{ "intel", INTEL, "ix86arch", { ARCHITECTURAL } },
-	{ "k7", K7, "amd64_k7", { 0x76, 0, 0xc0, 0xc2, 0xc3, 0, 0, 0x41, 0x81, 0xcf } },
-	{ "k8", K8, "amd64_k8_revg", { OPTERON(0x41) } },
-	{ "k10", AMD, "amd64_fam10h_istanbul", { OPTERON(0x41) } },
-	{ "bulldozer", AMD, "amd64_fam15h_interlagos", { OPTERON(EVENT(0x41, 0x01)) } },
-	{ "zen", AMD, "amd64_fam17h_zen1", { ZEN(0) } },
-	{ "zen2", AMD, "amd64_fam17h_zen2", { ZEN(0) } },
-	{ "zen3", AMD, "amd64_fam19h_zen3", { ZEN(0) } },
-	{ "zen4", AMD, "amd64_fam19h_zen4", { ZEN(EVENT(0x120, 0x01)) } },
-	{ "zen5", AMD, "amd64_fam1ah_zen5", { ZEN(EVENT(0x120, 0x01)) } },
-	{ "amd", AMD, NULL, { 0x76, 0, 0xc0, 0xc2, 0xc3 } },
-	{ "none", NO_FAMILY, NULL, { 0 } },
-};
-
-/* Models of family 6. Hybrids are plain "intel": their cores differ. */
+/* A core's name, its table in libpfm, and its table here unless the model has one. */
 static const struct {
-	const char *pmu;
-	uint8_t models[11];
-} intel_models[] = {
-	{ "p6", { 0x01, 0x03, 0x05, 0x06, 0x07, 0x08, 0x09, 0x0a, 0x0b, 0x0d } },
-	{ "core2", { 0x0f, 0x16, 0x17, 0x1d } },
-	{ "nehalem", { 0x1a, 0x1e, 0x1f, 0x2e } },
-	{ "westmere", { 0x25, 0x2c, 0x2f } },
-	{ "sandybridge", { 0x2a, 0x2d } },
-	{ "ivybridge", { 0x3a, 0x3e } },
-	{ "haswell", { 0x3c, 0x3f, 0x45, 0x46 } },
-	{ "broadwell", { 0x3d, 0x47, 0x4f, 0x56 } },
-	{ "skylake", { 0x4e, 0x55, 0x5e, 0x8e, 0x9e, 0xa5, 0xa6 } },
-	{ "icelake", { 0x6a, 0x6c, 0x7d, 0x7e, 0x8c, 0x8d, 0xa7 } },
-	{ "sapphire", { 0x8f, 0xcf } },
-};
-
-static const struct {
-	const char *name;
-	enum alias alias;
-	const char *description;
-} aliases[] = {
-	{ "cycles", CYCLES, "Core clock cycles while not halted" },
-	{ "ref-cycles", REF_CYCLES, "Cycles at a constant rate while not halted" },
-	{ "instructions", INSTRUCTIONS, "Instructions retired" },
-	{ "branches", BRANCHES, "Branches retired, taken or not" },
-	{ "branch-misses", BRANCH_MISSES, "Mispredicted branches retired" },
-	{ "cache-references", CACHE_REFERENCES, "Requests to the core's last cache" },
-	{ "cache-misses", CACHE_MISSES, "Misses in that cache" },
-	{ "dc-misses", DC_MISSES, "Misses in the first-level data cache" },
-	{ "ic-misses", IC_MISSES, "Misses in the instruction or trace cache" },
-	{ "interrupts", INTERRUPTS, "Hardware interrupts taken" },
-	{ "branch-mispredicts", BRANCH_MISSES, "The same as branch-misses" },
-	{ "branch-instructions", BRANCHES, "The same as branches" },
-	{ "cpu-cycles", CYCLES, "The same as cycles" },
-	{ "unhalted-cycles", CYCLES, "The same as cycles" },
+	char name[12], libpfm[24], table[16];
+} cores[PCTR_CORES] = {
+	[PCTR_NO_CORE] = { "none" },
+	[PCTR_P5] = { "p5" },
+	[PCTR_P6] = { "p6" },
+	[PCTR_NETBURST] = { "netburst", "netburst_p" },
+	[PCTR_K7] = { "k7", "amd64_k7" },
+	[PCTR_K8] = { "k8", "amd64_k8_revg", "opteron" },
+	[PCTR_K10] = { "k10", "amd64_fam10h_istanbul", "opteron" },
+	[PCTR_BULLDOZER] = { "bulldozer", "amd64_fam15h_interlagos", "opteron" },
+	[PCTR_ZEN] = { "zen", "amd64_fam17h_zen1", "amdzen1" },
+	[PCTR_ZEN2] = { "zen2", "amd64_fam17h_zen2", "amdzen2" },
+	[PCTR_ZEN3] = { "zen3", "amd64_fam19h_zen3", "amdzen3" },
+	[PCTR_ZEN4] = { "zen4", "amd64_fam19h_zen4", "amdzen4" },
+	[PCTR_ZEN5] = { "zen5", "amd64_fam1ah_zen5", "amdzen5" },
+	[PCTR_ZEN6] = { "zen6", "", "amdzen6" },
+	[PCTR_OTHER_AMD] = { "amd" },
+	[PCTR_CORE2] = { "core2", "core", "core2" },
+	[PCTR_NEHALEM] = { "nehalem", "nhm", "nehalem" },
+	[PCTR_WESTMERE] = { "westmere", "wsm", "westmere" },
+	[PCTR_SANDY_BRIDGE] = { "sandybridge", "snb", "sandybridge" },
+	[PCTR_IVY_BRIDGE] = { "ivybridge", "ivb", "ivybridge" },
+	[PCTR_HASWELL] = { "haswell", "hsw", "haswell" },
+	[PCTR_BROADWELL] = { "broadwell", "bdw", "broadwell" },
+	[PCTR_SKYLAKE] = { "skylake", "skl", "skylake" },
+	[PCTR_ICE_LAKE] = { "icelake", "icl", "icelake" },
+	[PCTR_GOLDEN_COVE] = { "sapphire", "spr", "sapphirerapids" },
+	[PCTR_GRACEMONT] = { "alderlaken", "", "alderlaken" },
+	[PCTR_OTHER_INTEL] = { "intel", "ix86arch" },
 };
 /* clang-format on */
 
-static const char *intel_name(unsigned int family, unsigned int model)
+static struct pmu pmu_of_core(enum pctr_core core)
 {
-	if (family == 5)
-		return "p5";
-	if (family == 15)
-		return "netburst";
-	for (size_t i = 0; family == 6 && model && i < ARRAY_SIZE(intel_models);
-	     i++)
-		if (memchr(intel_models[i].models, (int)model,
-			   sizeof(intel_models[i].models)))
-			return intel_models[i].pmu;
-	return "intel";
+	return (struct pmu){ .name = cores[core].name,
+			     .core = core,
+			     .libpfm = cores[core].libpfm,
+			     .table = pctr_table_named(cores[core].table) };
 }
 
-static const char *amd_name(unsigned int family, unsigned int model)
+/*
+ * Some parts of a hybrid's model have only P-cores, and do not call themselves
+ * hybrid. They take the P-cores' lines of its table.
+ */
+static struct pmu intel_pmu(struct signature cpu, const struct table *table)
 {
-	switch (family) {
-	case 0x06:
-		return "k7";
-	case 0x0f:
-		return "k8";
-	case 0x10:
-		return "k10";
-	case 0x15:
-		return "bulldozer";
-	case 0x17:
-	case 0x18:
-		return model < 0x30 ? "zen" : "zen2";
-	case 0x19:
-		return model < 0x10 || (model >= 0x20 && model < 0x60) ?
-			       "zen3" :
-			       "zen4";
-	case 0x1a:
-		return "zen5";
-	default:
-		return family > 6 ? "amd" : "none";
+	struct pmu pmu = pmu_of_core(pctr_intel_core(cpu.family, cpu.model, 0));
+
+	pmu.signature = cpu;
+	pmu.core_type = PCTR_P_CORE;
+	/* libpfm's table for the core may not be right for this model's offcore. */
+	if (table && table != pmu.table) {
+		pmu.name = table->name;
+		pmu.table = table;
+		pmu.libpfm = "";
 	}
+	return pmu;
 }
 
-static const char *host_name(void)
+static void make_hybrid(struct pmu *pmu)
 {
-	unsigned int signature, vendor, family, model, unused;
+	bool three = pmu->signature.family == 6 &&
+		     pmu->signature.model == MODEL_ARROW_LAKE_H;
 
-	__cpuid(0, unused, vendor, unused, unused);
-	__cpuid(1, signature, unused, unused, unused);
-	family = signature >> 8 & 0xf;
-	model = (signature >> 4 & 0xf) | (signature >> 12 & 0xf0);
-	if (family == 0xf)
-		family += signature >> 20 & 0xff;
+	pmu->core_types = three ? 3 : 2;
+	pmu->core_type = 0;
+	pmu->core = PCTR_OTHER_INTEL;
+}
+
+struct pmu pctr_pmu_of_type(const struct pmu *hybrid, uint8_t core_type)
+{
+	struct pmu pmu = *hybrid;
+
+	pmu.core_type = core_type;
+	pmu.core = pctr_intel_core(pmu.signature.family, pmu.signature.model,
+				   core_type);
+	return pmu;
+}
+
+static struct pmu host;
+
+static void find_host(void)
+{
+	unsigned int leaves, vendor, eax, edx = 0, unused;
+	struct signature cpu;
+
+	__cpuid(0, leaves, vendor, unused, unused);
+	__cpuid(1, eax, unused, unused, unused);
+	cpu.family = eax >> 8 & 0xf;
+	cpu.family += cpu.family == 0xf ? eax >> 20 & 0xff : 0;
+	cpu.model = (eax >> 4 & 0xf) | (eax >> 12 & 0xf0);
+	cpu.stepping = eax & 0xf;
 
 	if (vendor == signature_INTEL_ebx)
-		return intel_name(family, model);
-	if (vendor == signature_AMD_ebx || family == 0x18)
-		return amd_name(family, model);
-	return "none";
+		host = intel_pmu(cpu, pctr_table_of(cpu));
+	else if (vendor == signature_AMD_ebx || cpu.family == 0x18)
+		host = pmu_of_core(pctr_amd_core(cpu.family, cpu.model));
+	else
+		host = pmu_of_core(PCTR_NO_CORE);
+	if (host.core >= PCTR_GOLDEN_COVE && leaves >= 7)
+		__cpuid_count(7, 0, unused, unused, unused, edx);
+	if (edx & LEAF7_HYBRID)
+		make_hybrid(&host);
+	host.is_host = true;
 }
 
-const char *pctr_known_pmu(unsigned int index)
-{
-	return index < ARRAY_SIZE(pmus) - 1 ? pmus[index].name : NULL;
-}
-
-static const struct pmu *pmu_named(const char *name)
-{
-	for (size_t i = 0; i < ARRAY_SIZE(pmus); i++)
-		if (!strcasecmp(name, pmus[i].name))
-			return &pmus[i];
-	return fail(
-		NULL,
-		"no PMU is called \"%.40s\"; \"pctr list --pmus\" has the names",
-		name);
-}
-
-const struct pmu *pctr_find_pmu(const char *name)
+const struct pmu *pctr_this_pmu(void)
 {
 	/* In a virtual machine each CPUID costs an exit. */
-	static const struct pmu *_Atomic host;
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
 
-	if (!name && !host)
-		host = pmu_named(host_name());
-	return name ? pmu_named(name) : host;
+	pthread_once(&once, find_host);
+	return &host;
+}
+
+int pctr_find_pmu(const char *name, struct pmu *pmu)
+{
+	const struct table *table;
+
+	if (!name || !strcasecmp(name, pctr_this_pmu()->name)) {
+		*pmu = *pctr_this_pmu();
+		return 0;
+	}
+	table = pctr_table_named(name);
+	if (table && !table->has_vendor_names)
+		table = NULL;
+	for (enum pctr_core core = 0; core < PCTR_CORES; core++) {
+		*pmu = pmu_of_core(core);
+		if (!strcasecmp(name, pmu->name) ||
+		    (table && table == pmu->table))
+			return 0;
+	}
+	if (!table)
+		return fail(
+			-EINVAL,
+			"no PMU is called \"%.40s\"; \"pctr list --pmus\" has the names",
+			name);
+	*pmu = intel_pmu(pctr_signature_of(table), table);
+	if (strstr(table->lines, "\tcpu_atom\t"))
+		make_hybrid(pmu);
+	return 0;
 }
 
 const char *pctr_host_pmu(void)
 {
-	return pctr_find_pmu(NULL)->name;
+	return pctr_this_pmu()->name;
 }
 
-int pctr_find_alias(const struct pmu *pmu, const char *name,
-		    struct named_event *found)
+const char *pctr_event_table(const char *pmu_name)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(aliases); i++) {
-		uint32_t packed = pmu->aliases[aliases[i].alias];
+	struct pmu pmu;
 
-		if (strcasecmp(name, aliases[i].name) != 0)
-			continue;
-		if (!packed)
-			return fail(-EOPNOTSUPP,
-				    "this CPU (%s) has no event for \"%s\"",
-				    pmu->name, aliases[i].name);
-		found->event.code = packed & 0xfff;
-		found->event.umask = packed >> 16;
-		found->event.flags = (packed >> 12 & 0xf) << PCTR_REPLAY_SHIFT;
-		return 0;
-	}
-	return -ENOENT;
+	if (pctr_find_pmu(pmu_name, &pmu) || !pctr_has_vendor_table(&pmu))
+		return NULL;
+	return pmu.table->name;
 }
 
-int pctr_list_aliases(const struct pmu *pmu, name_visitor *visit, void *context)
+const char *pctr_known_pmu(unsigned int index)
 {
-	int result = 0;
+	const struct table *table;
 
-	for (size_t i = 0; i < ARRAY_SIZE(aliases) && !result; i++) {
-		struct pctr_event_info info = { aliases[i].name, "alias",
-						aliases[i].description };
+	if (index + 1 < PCTR_CORES)
+		return cores[index + 1].name;
+	index -= PCTR_CORES - 1;
+	for (unsigned int i = 0; (table = pctr_table_at(i)); i++) {
+		bool is_new = table->has_vendor_names;
 
-		if (pmu->aliases[aliases[i].alias])
-			result = visit(&info, context);
+		for (enum pctr_core core = 0; core < PCTR_CORES; core++)
+			is_new &= strcmp(table->name, cores[core].name) != 0;
+		if (is_new && !index--)
+			return table->name;
 	}
-	return result;
+	return NULL;
 }

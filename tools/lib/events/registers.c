@@ -5,123 +5,72 @@
 
 #include "events.h"
 
-#define SELECT_USR (1 << 16)
-#define SELECT_OS (1 << 17)
-#define SELECT_EDGE (1 << 18)
-#define SELECT_INT (1 << 20)
-#define SELECT_EN (1 << 22)
-#define SELECT_INV (1 << 23)
-#define P5_OS (1 << 6)
-#define P5_USR (1 << 7)
-#define P5_CLOCKS (1 << 8)
-
-#define NETBURST_FLAGS \
-	(PCTR_COMPARE | PCTR_CASCADE | PCTR_TAG | PCTR_ACTIVE | PCTR_REPLAY)
-
-static uint32_t flag_if(uint64_t condition, uint32_t flag)
+/* Refuses what the core's registers have no room for. */
+int pctr_check_limits(const struct pmu *pmu, const struct pctr_event *event)
 {
-	return condition ? flag : 0;
-}
-
-/* Refuses what the family's registers have no room for. */
-int pctr_check_family(const struct pmu *pmu, const struct pctr_event *event)
-{
-	static const struct {
-		unsigned int code, umask, cmask;
-		uint32_t lacks;
-	} limits[] = {
-		[INTEL] = { 0xff, 0xff, 0xff, PCTR_CLOCKS | NETBURST_FLAGS },
-		[AMD] = { 0xfff, 0xff, 0xff, PCTR_CLOCKS | NETBURST_FLAGS },
-		[P5] = { 0x3f, 0, 0, PCTR_EDGE | PCTR_INV | NETBURST_FLAGS },
-		[P6] = { 0xff, 0xff, 0xff, PCTR_CLOCKS | NETBURST_FLAGS },
-		[K7] = { 0xff, 0xff, 0xff, PCTR_CLOCKS | NETBURST_FLAGS },
-		[K8] = { 0xff, 0xff, 0xff, PCTR_CLOCKS | NETBURST_FLAGS },
-		[NETBURST] = { NETBURST_EVENTS - 1, 0xffff, 0xf, PCTR_CLOCKS },
-	};
+	struct pctr_limits limits = pctr_limits_of(pmu->core);
 
 	if (event->flags & PCTR_SOFTWARE)
 		return 0;
-	if (pmu->family == NO_FAMILY)
+	if (pmu->core == PCTR_NO_CORE)
 		return fail(-EOPNOTSUPP, "pctr knows no events of this CPU");
-	if (event->code > limits[pmu->family].code ||
-	    event->umask > limits[pmu->family].umask ||
-	    event->cmask > limits[pmu->family].cmask)
+	if (event->code > limits.code || event->umask > limits.umask ||
+	    event->cmask > limits.cmask)
 		return fail(
 			-ERANGE,
 			"on %s the limits are %#x for event, %#x for umask and %u for cmask",
-			pmu->name, limits[pmu->family].code,
-			limits[pmu->family].umask, limits[pmu->family].cmask);
-	if ((event->flags & limits[pmu->family].lacks) ||
-	    (event->extra && pmu->family != INTEL))
+			pmu->name, limits.code, limits.umask, limits.cmask);
+	if ((event->flags & PCTR_QUALIFIERS & ~limits.qualifiers) ||
+	    (event->extra && !pctr_is_architectural(pmu->core)))
 		return fail(-EOPNOTSUPP, "%s has no such qualifier", pmu->name);
-	if ((event->flags & PCTR_REPLAY) > NETBURST_REPLAYS
-						   << PCTR_REPLAY_SHIFT)
+	if (pctr_get(PCTR_REPLAY, event->flags) > PCTR_NETBURST_REPLAYS)
 		return fail(-ERANGE, "replay is from 1 to %d",
-			    NETBURST_REPLAYS);
-	if (event->period && pmu->family == P5)
+			    PCTR_NETBURST_REPLAYS);
+	if (event->period && pmu->core == PCTR_P5)
 		return fail(
 			-EOPNOTSUPP,
 			"p5 has no overflow interrupt, so it cannot sample");
 	return 0;
 }
 
-uint64_t pctr_encode_raw(const struct pmu *pmu, const struct pctr_event *event)
+static uint64_t encode_raw(const struct pmu *pmu,
+			   const struct pctr_event *event)
 {
-	if (pmu->family == NETBURST)
-		return pctr_netburst_to_perf(event);
-	if (pmu->family == P5)
-		return event->code |
-		       flag_if(event->flags & PCTR_CLOCKS, P5_CLOCKS);
-	return (event->code & 0xff) | (uint64_t)(event->code >> 8) << 32 |
-	       (uint64_t)event->umask << 8 | (uint64_t)event->cmask << 24 |
-	       flag_if(event->flags & PCTR_EDGE, SELECT_EDGE) |
-	       flag_if(event->flags & PCTR_INV, SELECT_INV);
+	if (pmu->core == PCTR_NETBURST)
+		return event->code < PCTR_NETBURST_EVENTS ?
+			       pctr_netburst_config(event) :
+			       0;
+	return pmu->core == PCTR_P5 ? pctr_p5_config(event) :
+				      pctr_selector_config(event);
 }
 
 uint64_t pctr_perf_config(const struct pctr_event *event)
 {
-	if (event->flags & PCTR_SOFTWARE)
-		return event->code;
-	return pctr_encode_raw(pctr_find_pmu(NULL), event);
-}
-
-static uint64_t mode_bits(const struct pmu *pmu, uint32_t flags)
-{
-	bool p5 = pmu->family == P5;
-
-	return flag_if(flags & PCTR_USR, p5 ? P5_USR : SELECT_USR) |
-	       flag_if(flags & PCTR_OS, p5 ? P5_OS : SELECT_OS);
+	return event->flags & PCTR_SOFTWARE ?
+		       event->code :
+		       encode_raw(pctr_this_pmu(), event);
 }
 
 /* The enable and interrupt bits are the driver's; any other must mean something. */
 int pctr_decode_raw(const struct pmu *pmu, uint64_t raw,
 		    struct pctr_event *event)
 {
+	bool p5 = pmu->core == PCTR_P5;
 	uint64_t stray;
 
-	if (pmu->family == NETBURST)
+	if (pmu->core == PCTR_NETBURST)
 		return pctr_netburst_from_perf(raw, event);
-	if (pmu->family == P5) {
-		event->code = raw & 0x3f;
-		event->flags = flag_if(raw & P5_CLOCKS, PCTR_CLOCKS);
-	} else {
-		raw &= ~(uint64_t)(SELECT_EN | SELECT_INT);
-		event->code = (raw & 0xff) | (raw >> 24 & 0xf00);
-		event->umask = raw >> 8 & 0xff;
-		event->cmask = raw >> 24 & 0xff;
-		event->flags = flag_if(raw & SELECT_EDGE, PCTR_EDGE) |
-			       flag_if(raw & SELECT_INV, PCTR_INV);
-	}
-	event->flags |= flag_if(raw & mode_bits(pmu, PCTR_USR), PCTR_USR) |
-			flag_if(raw & mode_bits(pmu, PCTR_OS), PCTR_OS);
-
+	pctr_decode_selector(p5, raw, event);
 	stray = raw &
-		~(pctr_encode_raw(pmu, event) | mode_bits(pmu, PCTR_MODES));
+		~(encode_raw(pmu, event) | pctr_selector_modes(p5, PCTR_MODES) |
+		  pctr_if(!p5, PCTR_EN | SELECT_INT));
+	/* AMD has its guest and host bits there. */
+	if (!pctr_is_architectural(pmu->core))
+		stray |= raw & SELECT_UMASK_HIGH;
 	if (stray)
 		return fail(-EOPNOTSUPP,
-			    "pctr does not set bit %d of a selector%s",
-			    __builtin_ctzll(stray),
-			    stray == 1 << 21 ? " (AnyThread)" : "");
+			    "pctr does not set bit %d of a selector",
+			    __builtin_ctzll(stray));
 	return 0;
 }
 
@@ -136,10 +85,12 @@ int pctr_config_of(const struct pctr_event *event, char *config, size_t size)
 	static const struct {
 		uint32_t flag;
 		const char *word;
-	} words[] = { { PCTR_USR, "usr" },	  { PCTR_OS, "os" },
-		      { PCTR_EDGE, "edge" },	  { PCTR_INV, "inv" },
-		      { PCTR_CLOCKS, "clocks" },  { PCTR_COMPARE, "compare" },
-		      { PCTR_CASCADE, "cascade" } };
+	} words[] = {
+		{ PCTR_USR, "usr" },	     { PCTR_OS, "os" },
+		{ PCTR_EDGE, "edge" },	     { PCTR_INV, "inv" },
+		{ PCTR_CLOCKS, "clocks" },   { PCTR_COMPARE, "compare" },
+		{ PCTR_CASCADE, "cascade" }, { PCTR_ANY_THREAD, "anythread" }
+	};
 	uint32_t flags = with_modes(event->flags);
 	FILE *out;
 
@@ -205,6 +156,14 @@ static const struct layout amd_high_layout[] = {
 	{ "event", 32, 35, "the event's upper four bits" }, { NULL }
 };
 
+static const struct layout intel_high_layout[] = {
+	{ "umask", 40, 47, "the unit mask's upper byte" }, { NULL }
+};
+
+static const struct layout any_thread_layout[] = {
+	{ "any", 21, 21, "count for both hyper-threads of the core" }, { NULL }
+};
+
 static const struct layout p5_layout[] = {
 	{ "event", 0, 5, "which event; counter 1 has the same bits from 16" },
 	{ "os", 6, 6, "count in kernel mode" },
@@ -266,46 +225,60 @@ static void explain(const struct explainer *to, const char *reg, uint64_t value,
 	explain_fields(to, reg, value, fields);
 }
 
+static void explain_selector(const struct explainer *to, enum pctr_core core,
+			     const struct pctr_event *event)
+{
+	uint64_t select = pctr_selector_config(event) | PCTR_EN |
+			  pctr_selector_modes(false, event->flags) |
+			  pctr_if(event->period, SELECT_INT);
+
+	explain(to, "selector", select, "the event-select register",
+		selector_layout);
+	if (select & SELECT_ANY_THREAD)
+		explain_fields(to, "selector", select, any_thread_layout);
+	if (pctr_limits_of(core).code > UINT8_MAX)
+		explain_fields(to, "selector", select, amd_high_layout);
+	if (select & SELECT_UMASK_HIGH)
+		explain_fields(to, "selector", select, intel_high_layout);
+	if (event->extra)
+		explain(to, "extra", event->extra,
+			"the second register; perf's config1", NULL);
+}
+
 int pctr_explain(const char *pmu_name, const struct pctr_event *event,
 		 void (*visit)(const struct pctr_field *field, void *context),
 		 void *context)
 {
-	const struct pmu *pmu = pctr_find_pmu(pmu_name);
 	const struct explainer to = { visit, context };
 	struct pctr_event full = *event;
-	uint32_t escr, cccr;
-	uint64_t select;
-	int err = pmu ? pctr_check_family(pmu, event) : -EINVAL;
+	struct pmu pmu;
+	int err = pctr_find_pmu(pmu_name, &pmu);
 
+	err = err ?: pctr_check_limits(&pmu, event);
 	if (err || (event->flags & PCTR_SOFTWARE))
 		return err;
 	full.flags = with_modes(full.flags);
-	select = pctr_encode_raw(pmu, event) | mode_bits(pmu, full.flags);
 
-	if (pmu->family == P5) {
-		explain(&to, "selector", select, "counter 0's half of the CESR",
-			p5_layout);
+	if (pmu.core == PCTR_P5) {
+		explain(&to, "selector",
+			pctr_p5_config(event) |
+				pctr_selector_modes(true, full.flags),
+			"counter 0's half of the CESR", p5_layout);
 		return 0;
 	}
-	if (pmu->family == NETBURST) {
-		err = pctr_netburst_registers(&full, &escr, &cccr);
-		if (err)
-			return err;
-		explain(&to, "ESCR", escr, "selects the event", escr_layout);
-		explain(&to, "CCCR", cccr, "controls the counter", cccr_layout);
-		if (event->code == NETBURST_SIMD_MOVES)
+	if (pmu.core == PCTR_NETBURST) {
+		uint64_t both = pctr_netburst_registers(&full, 0) | CCCR_ENABLE;
+
+		explain(&to, "ESCR", both >> 32, "selects the event",
+			escr_layout);
+		explain(&to, "CCCR", (uint32_t)both & ~CCCR_REPLAY,
+			"controls the counter", cccr_layout);
+		if (pctr_netburst_events[event->code].traits & NB_NOT_IN_PERF)
 			return 0;
 	} else {
-		select |= SELECT_EN | flag_if(event->period, SELECT_INT);
-		explain(&to, "selector", select, "the event-select register",
-			selector_layout);
-		explain_fields(&to, "selector", select,
-			       pmu->family == AMD ? amd_high_layout : NULL);
+		explain_selector(&to, pmu.core, &full);
 	}
-	if (event->extra)
-		explain(&to, "extra", event->extra,
-			"the second register; perf's config1", NULL);
-	explain(&to, "perf", pctr_encode_raw(pmu, event), "perf's raw config",
+	explain(&to, "perf", encode_raw(&pmu, event), "perf's raw config",
 		NULL);
 	return 0;
 }

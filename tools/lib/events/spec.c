@@ -9,117 +9,6 @@
 
 #include "events.h"
 
-static int set_bits(struct pctr_event *event, const char *key,
-		    const char *value, uint32_t mask)
-{
-	unsigned int shift = __builtin_ctz(mask);
-	uint64_t number;
-	int err = pctr_parse_number(key, value, mask >> shift, &number);
-
-	event->flags = (event->flags & ~mask) | (number << shift & mask);
-	return err;
-}
-
-static int parse_flag_term(struct pctr_event *event, const char *key,
-			   const char *value)
-{
-	static const char *const active[] = { "any", "single", "both", "none" };
-	static const struct {
-		const char *key;
-		uint32_t mask;
-	} flags[] = {
-		{ "usr", PCTR_USR },	     { "os", PCTR_OS },
-		{ "edge", PCTR_EDGE },	     { "inv", PCTR_INV },
-		{ "complement", PCTR_INV },  { "clocks", PCTR_CLOCKS },
-		{ "compare", PCTR_COMPARE }, { "cascade", PCTR_CASCADE },
-		{ "tag", PCTR_TAG },	     { "replay", PCTR_REPLAY },
-		{ "stack", PCTR_STACK },
-	};
-
-	for (size_t i = 0; i < ARRAY_SIZE(flags); i++)
-		if (!strcasecmp(key, flags[i].key))
-			return set_bits(event, flags[i].key, value,
-					flags[i].mask);
-	if (strcasecmp(key, "active") != 0)
-		return fail(-EINVAL,
-			    "\"%.40s\" is not a term that pctr can honour",
-			    key);
-	for (uint32_t i = 0; i < ARRAY_SIZE(active); i++) {
-		if (strcasecmp(value, active[i]) != 0)
-			continue;
-		event->flags = (event->flags & ~PCTR_ACTIVE) |
-			       i << PCTR_ACTIVE_SHIFT;
-		return 0;
-	}
-	return fail(-EINVAL, "active is any, single, both or none");
-}
-
-static int parse_term(const struct pmu *pmu, struct named_event *to,
-		      const char *key, const char *value)
-{
-	struct pctr_event *event = &to->event;
-	uint64_t number = 0;
-	int err;
-
-	if (IS(key, "name"))
-		return pctr_set_label(to, value);
-	if (to->source.kind != PCTR_KIND_HARDWARE &&
-	    (to->source.kind != PCTR_KIND_SOFTWARE ||
-	     !IS(key, "period", "freq", "stack", "usr", "os")))
-		return fail(-EINVAL, "\"%.60s\" takes no term \"%.40s\"",
-			    to->name, key);
-	if (IS(key, "event")) {
-		err = pctr_parse_number(key, value, UINT16_MAX, &number);
-		event->code = number;
-	} else if (IS(key, "umask")) {
-		err = pctr_parse_number(key, value, UINT16_MAX, &number);
-		event->umask = number;
-	} else if (IS(key, "cmask", "threshold")) {
-		err = pctr_parse_number(key, value, UINT8_MAX, &number);
-		event->cmask = number;
-	} else if (IS(key, "period", "freq")) {
-		err = pctr_parse_number(key, value, UINT64_MAX, &number);
-		event->period = number;
-		event->flags &= ~PCTR_FREQUENCY;
-		event->flags |= IS(key, "freq") ? PCTR_FREQUENCY : 0;
-	} else if (IS(key, "extra", "config1", "offcore_rsp", "frontend")) {
-		err = pctr_parse_number(key, value, UINT64_MAX, &number);
-		event->extra = number;
-	} else if (IS(key, "config")) {
-		err = pctr_parse_number(key, value, UINT64_MAX, &number);
-		err = err ? err : pctr_decode_raw(pmu, number, event);
-	} else {
-		err = parse_flag_term(event, key, value);
-	}
-	return err;
-}
-
-/* The part between two slashes. A term with no value has the value 1. */
-static int parse_terms(const struct pmu *pmu, struct named_event *to,
-		       char *terms, bool needs_event)
-{
-	const char *seen[32] = { NULL };
-	size_t count = 0;
-	char *key, *value;
-
-	while (pctr_next_term(&terms, &key, &value)) {
-		int err;
-
-		if (pctr_is_one_of(key, seen))
-			return fail(-EINVAL, "%s is given twice", key);
-		if (IS(key, "config") && count)
-			return fail(-EINVAL, "config must be the first term");
-		err = parse_term(pmu, to, key, value ?: "1");
-		if (err)
-			return err;
-		/* There are fewer terms than this has room for. */
-		seen[count++] = key;
-		needs_event &= !IS(key, "event", "config");
-	}
-	return needs_event ? fail(-EINVAL, "cpu/.../ needs event= or config=") :
-			     0;
-}
-
 static bool is_modifiers(const char *text)
 {
 	return *text && !text[strspn(text, "ukUKGH")];
@@ -152,9 +41,45 @@ static uint32_t cut_modifiers(char *text)
 	}
 }
 
-static int parse_name(const struct pmu *pmu, struct named_event *to, char *name)
+/* An event's text, in its parts. */
+struct spelling {
+	char text[PCTR_MAX_SPEC + 1];
+	char *name; /* NULL in cpu/event=0xc0/ */
+	char *terms; /* NULL without slashes */
+	bool names_pmu; /* it begins with cpu/, or with a core type */
+};
+
+/* NAME, NAME/TERMS/, cpu/TERMS/ or cpu/NAME,TERMS/, without the modifiers. */
+static int split(const char *text, struct spelling *parts)
 {
-	char *colon = strchr(name, ':');
+	char *rest = parts->text, first[NAME_BYTES];
+
+	snprintf(parts->text, sizeof(parts->text), "%s", text);
+	parts->name = pctr_trim(strsep(&rest, "/"));
+	parts->terms = strsep(&rest, "/");
+	parts->names_pmu = parts->terms && (IS(parts->name, "cpu") ||
+					    pctr_core_type_named(text));
+	if (parts->terms && !rest)
+		return fail(-EINVAL,
+			    "\"%.60s/\" is not closed with a second slash",
+			    parts->name);
+	if (rest && *pctr_trim(rest))
+		return refuse_modifiers(rest + (*rest == ':' && rest[1]));
+	if (!parts->names_pmu)
+		return 0;
+
+	snprintf(first, sizeof(first), "%.*s", (int)strcspn(parts->terms, ","),
+		 parts->terms);
+	parts->name = NULL;
+	if (pctr_is_word(pctr_trim(first), "_.:-") &&
+	    !pctr_is_flag_term(pctr_trim(first)))
+		parts->name = pctr_trim(strsep(&parts->terms, ","));
+	return 0;
+}
+
+static int parse_name(const struct pmu *pmu, struct named_event *to,
+		      const char *name)
+{
 	uint64_t raw;
 	int err;
 
@@ -163,48 +88,47 @@ static int parse_name(const struct pmu *pmu, struct named_event *to, char *name)
 	err = pctr_parse_raw(name, &raw);
 	if (err != -ENOENT)
 		return err ?: pctr_decode_raw(pmu, raw, &to->event);
-
-	/* After an alias, a colon can only bring one of perf's other modifiers. */
-	if (colon) {
-		struct named_event alias = { 0 };
-		bool is_alias;
-
-		*colon = '\0';
-		is_alias = !pctr_find_alias(pmu, name, &alias) ||
-			   !pctr_find_software(name, &alias);
-		*colon = ':';
-		if (is_alias)
-			return refuse_modifiers(colon[1] ? colon + 1 : ":");
-	}
 	return pctr_find_name(pmu, name, to);
 }
 
-/* NAME, NAME/TERMS/, cpu/TERMS/ or another PMU's PMU/TERMS/. */
-static int parse_event(const struct pmu *pmu, struct named_event *to,
-		       char *text)
+/* Gives no reason with -ENOENT or NEEDS_CORE_TYPE, which only a name can cause. */
+static int parse_parts(const struct pmu *pmu, struct named_event *to,
+		       const struct spelling *parts)
 {
-	char *name = pctr_trim(strsep(&text, "/")), *terms = strsep(&text, "/");
-	int err;
+	char terms[PCTR_MAX_SPEC + 1];
+	int err = parts->name ? parse_name(pmu, to, parts->name) : 0;
 
-	if (!terms)
-		return parse_name(pmu, to, name);
-	if (!text)
-		return fail(-EINVAL,
-			    "\"%.60s/\" is not closed with a second slash",
-			    name);
-	if (*pctr_trim(text))
-		return refuse_modifiers(text + (*text == ':' && text[1]));
-	if (IS(name, "cpu"))
-		return parse_terms(pmu, to, terms, true);
-
-	err = pctr_find_foreign(name, terms, to);
-	if (err != -ENODEV)
+	snprintf(terms, sizeof(terms), "%s", parts->terms ?: "");
+	err = err ?: pctr_parse_terms(pmu, to, terms, !parts->name);
+	if (err || to->source.kind != PCTR_KIND_HARDWARE)
 		return err;
-	err = parse_name(pmu, to, name);
-	if (err == -ENOENT && !strchr(terms, '='))
-		return fail(err, "this machine has no PMU or event \"%.60s\"",
-			    name);
-	return err ?: parse_terms(pmu, to, terms, false);
+	to->event.core_type = pmu->core_types ? pmu->core_type : 0;
+	return pctr_check_limits(pmu, &to->event);
+}
+
+static int refuse_name(const struct pmu *pmu, const struct spelling *parts)
+{
+	char *colon = strrchr(parts->name, ':');
+	struct named_event found = { 0 };
+	bool is_known;
+
+	if (parts->terms && !parts->names_pmu && !strchr(parts->terms, '=') &&
+	    !pctr_is_generic(parts->name))
+		return fail(-ENOENT,
+			    "this machine has no PMU or event \"%.60s\"",
+			    parts->name);
+	if (!colon || colon[strspn(colon, ":ukhIGHpPSDWebR")])
+		return pctr_refuse_name(pmu, parts->name);
+
+	/* It may be an event with one of perf's other modifiers. */
+	*colon = '\0';
+	is_known = pctr_table_has(pmu->table, parts->name) ||
+		   pctr_is_generic(parts->name) ||
+		   !parse_name(pmu, &found, parts->name);
+	pctr_free_foreign(&found.source);
+	*colon = ':';
+	return is_known ? refuse_modifiers(colon[1] ? colon + 1 : ":") :
+			  pctr_refuse_name(pmu, parts->name);
 }
 
 static int set_modifiers(struct named_event *to, uint32_t modifiers)
@@ -218,31 +142,102 @@ static int set_modifiers(struct named_event *to, uint32_t modifiers)
 	return 0;
 }
 
-static int add_event(const struct pmu *pmu, struct pctr_events *list,
-		     char *text)
+/* Returns the list's next entry, or NULL and a reason. */
+static struct named_event *add_entry(struct pctr_events *list, const char *name)
 {
 	struct named_event *to = &list->entry[list->count];
-	uint32_t modifiers;
-	int err;
 
 	if (list->count == PCTR_MAX_LIST)
-		return fail(-E2BIG, "a list has at most %d events",
+		return fail(NULL, "a list has at most %d events",
 			    PCTR_MAX_LIST);
-	*to = (struct named_event){ .source.scale = 1 };
 	list->count++;
-	snprintf(to->name, sizeof(to->name), "%s", text);
+	*to = (struct named_event){ .source.scale = 1 };
+	snprintf(to->name, sizeof(to->name), "%s", name);
 	for (char *at = to->name; *at; at++)
 		if (isspace((unsigned char)*at))
 			*at = ' ';
-	modifiers = cut_modifiers(text);
-	if (pctr_is_libpmc(text) && strchr(text, ',') && !strpbrk(text, "/:"))
-		err = pctr_parse_libpmc(pmu, text, &to->event);
-	else
-		err = parse_event(pmu, to, text);
+	return to;
+}
 
-	if (!err && to->source.kind == PCTR_KIND_HARDWARE)
-		err = pctr_check_family(pmu, &to->event);
-	return err ?: set_modifiers(to, modifiers);
+/* Adds an entry for each core type that has the name, and calls it as perf does. */
+static int add_each_type(const struct pmu *hybrid, struct pctr_events *list,
+			 const struct spelling *parts, const char *modifiers)
+{
+	unsigned int before = list->count;
+
+	for (unsigned int i = 0; i < hybrid->core_types; i++) {
+		struct pmu pmu =
+			pctr_pmu_of_type(hybrid, pctr_core_types[i].id);
+		struct named_event *to;
+		char name[NAME_BYTES];
+		int err;
+
+		snprintf(name, sizeof(name), "%s/%s%s%s/%s",
+			 pctr_core_types[i].name, parts->name,
+			 parts->terms ? "," : "", parts->terms ?: "",
+			 modifiers + (*modifiers == ':'));
+		to = add_entry(list, name);
+		if (!to)
+			return -E2BIG;
+		err = parse_parts(&pmu, to, parts);
+		list->count -= !!err;
+		/* One type's count alone would pass for the whole. */
+		if (err && err != -ENOENT)
+			return err;
+	}
+	list->has_twins |= list->count > before + 1;
+	return list->count > before ? 0 : -ENOENT;
+}
+
+static int add_event(const struct pmu *whole, struct pctr_events *list,
+		     const char *text)
+{
+	uint8_t core_type = pctr_core_type_named(text);
+	unsigned int first = list->count;
+	struct named_event *to = add_entry(list, text);
+	char bare[PCTR_MAX_SPEC + 1];
+	struct pmu pmu = *whole;
+	struct spelling parts;
+	uint32_t modifiers;
+	int err;
+
+	if (!to)
+		return -E2BIG;
+	if (pctr_is_libpmc(text) && strchr(text, ',') && !strpbrk(text, "/:"))
+		return pctr_parse_libpmc(&pmu, text, &to->event)   ?:
+			       pctr_check_limits(&pmu, &to->event) ?:
+			       set_modifiers(to, 0);
+	if (core_type &&
+	    (!pmu.core_types || !pctr_has_core_type(&pmu, core_type)))
+		return fail(-EOPNOTSUPP, "this CPU (%s) has no %s%s", pmu.name,
+			    pctr_core_type_name(core_type),
+			    pmu.core_types ?
+				    "" :
+				    "; it is not a hybrid, so write cpu/.../");
+	if (core_type)
+		pmu = pctr_pmu_of_type(whole, core_type);
+
+	snprintf(bare, sizeof(bare), "%s", text);
+	modifiers = cut_modifiers(bare);
+	err = split(bare, &parts);
+	if (err)
+		return err;
+	err = parts.terms && !parts.names_pmu ?
+		      pctr_find_foreign(parts.name, parts.terms, to) :
+		      -ENODEV;
+	if (err == -ENODEV) {
+		err = parse_parts(&pmu, to, &parts);
+		if (err == NEEDS_CORE_TYPE) {
+			list->count = first;
+			err = add_each_type(&pmu, list, &parts,
+					    text + strlen(bare));
+		}
+		if (err == -ENOENT && parts.name)
+			return refuse_name(&pmu, &parts);
+	}
+	for (unsigned int i = first; i < list->count && !err; i++)
+		err = set_modifiers(&list->entry[i], modifiers);
+	return err;
 }
 
 struct wildcard {
@@ -344,14 +339,14 @@ static void shorten(struct pctr_events *list, unsigned int count)
 int pctr_events_parse(struct pctr_events **events, const char *spec,
 		      const char *pmu_name)
 {
-	const struct pmu *pmu = pctr_find_pmu(pmu_name);
 	struct pctr_events *list = *events;
 	unsigned int before = list ? list->count : 0;
 	char text[PCTR_MAX_SPEC + 1];
-	int err;
+	struct pmu pmu;
+	int err = pctr_find_pmu(pmu_name, &pmu);
 
-	if (!pmu)
-		return -EINVAL;
+	if (err)
+		return err;
 	if (strnlen(spec, sizeof(text)) > PCTR_MAX_SPEC)
 		return fail(-E2BIG, "an event list has at most %d bytes",
 			    PCTR_MAX_SPEC);
@@ -360,8 +355,9 @@ int pctr_events_parse(struct pctr_events **events, const char *spec,
 		return fail(-ENOMEM, "out of memory");
 
 	list->count = before;
+	list->has_twins = before && list->has_twins;
 	snprintf(text, sizeof(text), "%s", spec);
-	err = add_events(pmu, list, pctr_trim(text));
+	err = add_events(&pmu, list, pctr_trim(text));
 	if (!err)
 		*events = list;
 	else if (*events)
