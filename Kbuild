@@ -1,13 +1,16 @@
 # SPDX-License-Identifier: GPL-2.0
 obj-m := pctr.o
-pctr-y := $(addprefix module/, \
-	main.o sysfs.o debugfs.o dev.o openbsd.o apply.o slot.o settings.o counter.o cpu.o \
-	set.o cpuset.o place.o sample.o stack.o ring.o \
-	driver/choice.o driver/direct.o driver/running.o driver/nmi.o \
-	driver/follow.o driver/lane.o driver/taskset.o driver/grant.o \
-	driver/shared.o driver/perf.o driver/perfset.o \
-	hw/events.o hw/registers.o hw/selector.o hw/openbsd.o \
-	hw/intel.o hw/amd.o hw/p5.o hw/p6.o hw/netburst.o)
+pctr-y := $(addprefix module/, main.o \
+	$(addprefix ui/, sysfs.o debugfs.o dev.o openbsd.o text.o) \
+	$(addprefix core/, set.o cpu-set.o events.o rights.o hotplug.o apply.o slot.o commit.o \
+		log.o settings.o) \
+	$(addprefix scope/, task.o perf-task.o follow.o probe.o cpu.o) \
+	$(addprefix driver/, choice.o group.o shared/shared.o shared/perf.o \
+		direct/direct.o direct/counter.o direct/nmi.o direct/grant.o) \
+	$(addprefix sample/, sample.o stack.o ring.o) \
+	$(addprefix hw/, events.o place.o registers.o selector.o openbsd.o \
+		intel.o amd.o p5.o p6.o netburst.o) \
+	compat/procfs.o)
 
 pctr-version := $(shell . $(src)/dkms.conf && echo $$PACKAGE_VERSION)
 

@@ -1,50 +1,58 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/module.h>
 
-#include "cpu.h"
-#include "frontend.h"
-#include "sample.h"
+#include "compat/procfs.h"
+#include "core/slot.h"
+#include "scope/follow.h"
+#include "ui/ui.h"
+
+/* From the bottom layer up. Each is taken down before those that it needs. */
+static const struct stage {
+	int (*init)(void);
+	void (*exit)(void);
+} stages[] = {
+	{ pctr_procfs_init, pctr_procfs_exit },
+	{ pctr_direct_init, pctr_direct_exit },
+	{ pctr_follow_init, pctr_follow_exit },
+	{ pctr_slots_init, pctr_slots_exit },
+	{ pctr_hotplug_init, pctr_hotplug_exit },
+	{ pctr_debugfs_init, pctr_debugfs_exit },
+	{ pctr_sysfs_init, pctr_sysfs_exit },
+	{ pctr_dev_init, pctr_dev_exit },
+};
+
+static void take_down(unsigned int count)
+{
+	pctr_switch_hook_exit();
+	while (count--)
+		stages[count].exit();
+	pctr_sampling_reset();
+}
 
 static int __init pctr_init(void)
 {
-	int err;
+	pctr_sampling_init(pctr_groups_unthrottle);
+	pctr_contexts_init();
+	pctr_cpu_scope_init();
+	for (unsigned int i = 0; i < ARRAY_SIZE(stages); i++) {
+		int err = stages[i].init();
 
-	pctr_sampling_init();
-	err = pctr_cpus_init();
-	if (err)
-		return err;
-	err = pctr_debugfs_init();
-	if (err)
-		goto err_debugfs;
-	err = pctr_sysfs_init();
-	if (err)
-		goto err_sysfs;
-	err = pctr_dev_init();
-	if (err)
-		goto err_dev;
-
-	if (!pctr_first_cpu()->pmu.family)
+		if (err) {
+			take_down(i);
+			return err;
+		}
+	}
+	if (!pctr_first_pmu()->family)
 		pr_info("no counters: %s\n",
 			boot_cpu_has(X86_FEATURE_HYPERVISOR) ?
 				"this virtual machine has no PMU" :
 				"this CPU has no PMU that pctr can drive");
 	return 0;
-
-err_dev:
-	pctr_sysfs_exit();
-err_sysfs:
-	pctr_debugfs_exit();
-err_debugfs:
-	pctr_cpus_exit();
-	return err;
 }
 
 static void __exit pctr_exit(void)
 {
-	pctr_dev_exit();
-	pctr_sysfs_exit();
-	pctr_debugfs_exit();
-	pctr_cpus_exit();
+	take_down(ARRAY_SIZE(stages));
 }
 
 module_init(pctr_init);

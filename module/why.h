@@ -2,7 +2,6 @@
 #ifndef PCTR_WHY_H
 #define PCTR_WHY_H
 
-#include <linux/capability.h>
 #include <linux/kernel.h>
 #include <linux/pctr.h>
 
@@ -23,14 +22,6 @@ static inline int pctr_no_memory(struct pctr_why *why)
 static inline int pctr_bad_address(struct pctr_why *why)
 {
 	return pctr_refuse(why, -EFAULT, "bad address");
-}
-
-static inline int pctr_may_use_cpus(struct pctr_why *why)
-{
-	if (perfmon_capable())
-		return 0;
-	return pctr_refuse(why, -EPERM,
-			   "measuring whole CPUs needs CAP_PERFMON");
 }
 
 #endif

@@ -12,7 +12,7 @@ TEST_CFLAGS := -std=gnu11 -Wall -Wextra -Wno-unused-parameter -Wno-unused-result
 build = $(CC) $(CFLAGS) $(TEST_CFLAGS)
 
 suites := count sample sysfs neighbours chips hotplug faults lockdown stress sets \
-	rights openbsd ancestors names
+	rights openbsd ancestors exact harmless sharing limits names
 suites += kvm kexec slowdown
 scripts := run.sh perf.sh model.sh command.sh events.sh stat.sh profile.sh ancestors.sh unsigned.sh tap.sh
 library := $(O)/tools/lib/libpctr.a

@@ -126,18 +126,6 @@ TEST(counting_and_sampling_survive_suspend, BOTH | EMULATED)
 	WITHIN(stat_of("samples"), LOOP / PERIOD, 4);
 }
 
-/* The kernel counts each cross-call that a CPU takes. */
-static uint64_t cross_calls(void)
-{
-	char *at = strstr(slurp("/proc/interrupts"), "CAL:") + 4, *end;
-	uint64_t sum = 0;
-
-	for (uint64_t count; count = strtoull(at, &end, 10), end != at;
-	     at = end)
-		sum += count;
-	return sum;
-}
-
 /* The scheduler makes cross-calls too, so it takes a quiet moment. */
 static void check_cross_calls(const char *path, const char *content,
 			      uint64_t expected)
@@ -145,15 +133,15 @@ static void check_cross_calls(const char *path, const char *content,
 	uint64_t calls = UINT64_MAX;
 
 	for (int attempt = 0; attempt < 100 && calls > expected; attempt++) {
-		uint64_t before = cross_calls();
+		uint64_t before = interrupts_of("CAL", -1);
 
 		EQUAL(content ? put(path, content) : read_error(path), 0);
-		calls = cross_calls() - before;
+		calls = interrupts_of("CAL", -1) - before;
 	}
 	EQUAL(calls, expected);
 }
 
-TEST(all_is_one_round_of_cross_calls, DIRECT | EMULATED)
+TEST(all_is_one_round_of_cross_calls, BOTH | EMULATED)
 {
 	PUT("all/ctr0/event", "0xc0");
 	check_cross_calls("all/ctr0/event", "0xc0", cpu_count() - 1);

@@ -4,6 +4,7 @@
 #include <sys/ioctl.h>
 
 #include "lib/harness.h"
+#include "lib/sets.h"
 
 #define VALUE "cpu0/ctr0/value"
 #define COUNTING "event=0xc0,usr"
@@ -119,12 +120,6 @@ TEST(a_stock_machine_simply_counts, AUTO)
 	WITHIN(stat_of("samples"), LOOP / 500000, 1);
 }
 
-static uint64_t pmi_count(void)
-{
-	return strtoull(strstr(slurp("/proc/interrupts"), "PMI:") + 4, NULL,
-			10);
-}
-
 TEST(the_watchdog_still_fires, SHARED | EMULATED)
 {
 	uint64_t before, end = now_ns() + 60000000000;
@@ -132,29 +127,12 @@ TEST(the_watchdog_still_fires, SHARED | EMULATED)
 	/* This event is too rare to interrupt for pctr's sake. */
 	PUT("cpu0/ctr0/config", text("event=%u,usr", branches_event() + 1));
 	PUT("/proc/sys/kernel/watchdog_thresh", "1");
-	before = pmi_count();
-	while (pmi_count() == before && now_ns() < end)
+	before = interrupts_of("PMI", -1);
+	while (interrupts_of("PMI", -1) == before && now_ns() < end)
 		spin(LOOP);
 	PUT("/proc/sys/kernel/watchdog_thresh", "10");
-	CHECK(pmi_count() > before);
+	CHECK(interrupts_of("PMI", -1) > before);
 	CHECK(get_number(VALUE) > 0);
-}
-
-/* Pins events until one does not fit. Returns the last that did. */
-static int fill_pmu(int cpu)
-{
-	uint64_t value;
-
-	for (int last = -1;;) {
-		int perf = perf_count(PERF_COUNT_HW_BRANCH_INSTRUCTIONS, cpu);
-
-		CHECK(perf >= 0);
-		if (read(perf, &value, sizeof(value)) <= 0) {
-			close(perf);
-			return last;
-		}
-		last = perf;
-	}
 }
 
 TEST(a_counter_that_perf_cannot_place_is_refused, SHARED)

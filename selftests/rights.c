@@ -137,7 +137,8 @@ static void act_as_a_member(pid_t stranger)
 		      NULL);
 	OK(pctr_start(set));
 	EQUAL(system(text(SETUID_SPIN " %d", LOOP)), 0);
-	BETWEEN(total_of(set), 1, LOOP / 50);
+	EQUAL(pctr_totals(set, &(uint64_t){ 0 }), -EIO);
+	CONTAINS(pctr_error(), "set-id");
 	pctr_close(set);
 
 	/* Late interrupts land in the kernel, and must not show where. */

@@ -158,6 +158,7 @@ TEST(user_stacks_follow_frame_pointers, BOTH)
 
 TEST(wild_frame_pointers_do_no_harm, BOTH)
 {
+	unsigned int alone = 0;
 	uintptr_t cycle[2] = { (uintptr_t)cycle, 0x1234 };
 	uintptr_t frames[] = { (uintptr_t)cycle, (uintptr_t)0xffffffffc1000000,
 			       ~(UINTPTR_MAX >> 1),
@@ -177,9 +178,24 @@ TEST(wild_frame_pointers_do_no_harm, BOTH)
 				 : "memory");
 	}
 	PUT("cpu0/ctr0/event", "off");
+	/* A frame that was read from the kernel would add to its stack. */
+	for_each_line(line, slurp(DEBUGFS "samples")) {
+		uint64_t ip = number_field(line, "ip");
+
+		if (ip - (uintptr_t)wild_frame_pointers_do_no_harm < 1024 &&
+		    !strchr(field(line, "stack"), ','))
+			alone++;
+	}
+	BETWEEN(alone, 4 * 2 * LOOP / 50 / PERIOD - 5,
+		4 * 2 * LOOP / 50 / PERIOD + 5);
 	for_each_line(line, slurp(DEBUGFS "samples"))
-		CHECK(!strstr(line, "0xffffffff8"));
-	CONTAINS(slurp(DEBUGFS "samples"), ",0x1234,0x1234,");
+		for (const char *at = field(line, "stack"); at;
+		     at = strchr(at + 1, ','))
+			CHECK(!is_kernel_address(
+				strtoull(at + (*at == ','), NULL, 0)));
+	/* A frame that points to itself is followed once. */
+	CONTAINS(slurp(DEBUGFS "samples"), ",0x1234\n");
+	CHECK(!strstr(slurp(DEBUGFS "samples"), ",0x1234,"));
 }
 
 static uint64_t count_lost(char *lines, uint64_t *stored)

@@ -414,8 +414,8 @@ TEST(losing_its_counters_makes_a_set_an_error, BOTH)
 
 	OK(pctr_start(sets[1]));
 	for (unsigned int i = 0; i < all.count; i++)
-		put(text("cpu0/%s/event", all.name[i]),
-		    text("%u", branches_event()));
+		put(text("cpu0/%s/config", all.name[i]),
+		    text("event=%u,cmask=%u", branches_event(), i + 1));
 	spin(LOOP / 10);
 	for (int i = 0; i < 2; i++)
 		EQUAL(pctr_totals(sets[i], &total), -EIO);
@@ -487,18 +487,35 @@ TEST(a_full_ring_reports_every_loss, BOTH)
 	WITHIN(tally.samples + tally.lost, LOOP / 250000, 2);
 }
 
-TEST(a_frequency_keeps_the_weights_true, BOTH)
+/* How many samples came sooner after the last than a millisecond allows, or later. */
+struct pace {
+	struct tally tally;
+	uint64_t last, early, late;
+};
+
+static int note_pace(const struct pctr_record *record, void *context)
+{
+	struct pace *pace = context;
+
+	pace->early += record->time - pace->last < 500000;
+	pace->late += record->time - pace->last > 1500000;
+	pace->last = record->time;
+	return count_record(record, &pace->tally);
+}
+
+TEST(a_frequency_keeps_its_pace_and_the_weights_true, BOTH)
 {
 	struct pctr_set *set = open_on("branches:u,instructions/freq=1000/u",
 				       PCTR_THIS_THREAD, 0, NULL);
-	struct tally tally = { .pid = getpid() };
-	uint64_t start = now_ns();
+	struct pace pace = { .tally.pid = getpid() };
 
 	OK(pctr_start(set));
 	spin(5 * LOOP);
-	OK(pctr_drain(set, count_record, &tally));
-	BETWEEN(tally.samples, 20, 40 + 2 * (now_ns() - start) / 1000000);
-	WITHIN(tally.periods, 5 * LOOP, LOOP / 4);
+	OK(pctr_drain(set, note_pace, &pace));
+	/* By the median, which a busy host's stalls do not move. */
+	BETWEEN(pace.early, 1, pace.tally.samples / 2);
+	BETWEEN(pace.late, 1, pace.tally.samples / 2);
+	WITHIN(pace.tally.periods, 5 * LOOP, LOOP / 10);
 }
 
 TEST(random_ioctls_do_no_harm, BOTH)

@@ -41,10 +41,12 @@
 #define wrmsrq_safe wrmsrl_safe
 #endif
 
-/* Before Linux 6.2 this is an array, whose first context is the hardware's. */
-#define current_perf_context() \
-	rcu_dereference(       \
-		*(struct perf_event_context __rcu **)&current->perf_event_ctxp)
+/* Before Linux 6.2 a task has an array of perf contexts, and since then one. */
+#define TASK_PERF_CONTEXTS \
+	(sizeof_field(struct task_struct, perf_event_ctxp) / sizeof(long))
+#define task_perf_context(task, i)                                   \
+	rcu_dereference(((struct perf_event_context __rcu **)&(task) \
+				 ->perf_event_ctxp)[i])
 
 #ifndef HAVE_HRTIMER_SETUP
 static inline void hrtimer_setup(struct hrtimer *timer,
@@ -105,6 +107,16 @@ static inline bool task_is_dumpable(struct task_struct *task)
 	task_unlock(task);
 	return dumpable;
 }
+#endif
+
+#ifdef CONFIG_SMP
+#define task_is_on_cpu(task) READ_ONCE((task)->on_cpu)
+#else
+#define task_is_on_cpu(task) true
+#endif
+
+#ifndef HAVE_DFL_WQ
+#define system_dfl_wq system_unbound_wq
 #endif
 
 /* The arguments of two tracepoints. */

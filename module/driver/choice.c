@@ -4,10 +4,9 @@
 #include <linux/moduleparam.h>
 #include <linux/sysfs.h>
 
+#include "compat/procfs.h"
 #include "driver/driver.h"
-#include "sample.h"
-
-#define AUTO PCTR_DRIVER_IDLE
+#include "driver/shared/perf.h"
 
 /* By enum pctr_driver_id. */
 static const char *const choices[] = { "auto", "direct", "shared" };
@@ -18,6 +17,7 @@ const struct pctr_driver *pctr_driver;
 static enum pctr_driver_id choice;
 static unsigned int users;
 static const char *reason;
+static bool watchdog_is_on; /* as of pctr_lock_to_start() */
 
 static int set_choice(const char *text, const struct kernel_param *param)
 {
@@ -29,7 +29,7 @@ static int set_choice(const char *text, const struct kernel_param *param)
 	if (pctr_driver && wanted != choice)
 		err = -EBUSY;
 	else
-		choice = wanted;
+		WRITE_ONCE(choice, wanted);
 	mutex_unlock(&pctr_lock);
 	return err;
 }
@@ -46,80 +46,92 @@ static const struct kernel_param_ops choice_ops = {
 module_param_cb(driver, &choice_ops, NULL, 0644);
 MODULE_PARM_DESC(driver, "auto, direct or shared; can be changed while idle");
 
-static int acquire(const struct pctr_driver *driver, struct pctr_why *why)
+/*
+ * The driver that pctr_driver_get() would give. Direct is never a guess: a hold
+ * on the PMU's reservation, however short, makes perf's own users fail, and the
+ * NMI watchdog and KVM do so in silence.
+ */
+enum pctr_driver_id pctr_driver_expected(enum pctr_driver_id wanted)
 {
-	int err = driver->acquire(why);
+	const struct pctr_driver *in_use = READ_ONCE(pctr_driver);
 
-	if (!err)
-		pctr_driver = driver;
-	return err;
+	if (in_use)
+		return in_use->id;
+	return wanted				     ?:
+		       READ_ONCE(choice)	     ?:
+		       pctr_first_pmu()->direct_only ? PCTR_DRIVER_DIRECT :
+						       PCTR_DRIVER_SHARED;
 }
 
-/* Acquires the direct driver, or returns 0 with none if it is to be shared. */
-static int choose(enum pctr_driver_id wanted, bool prefer_shared,
-		  struct pctr_why *why)
+/* Takes pctr_lock, after reading the sysctls that cannot be read under it. */
+void pctr_lock_to_start(enum pctr_driver_id wanted, bool samples)
 {
+	bool direct = pctr_driver_expected(wanted) == PCTR_DRIVER_DIRECT;
+	bool watchdog = direct && !READ_ONCE(pctr_driver) &&
+			pctr_kernel_sysctl("nmi_watchdog") > 0;
+
+	if (samples && !direct)
+		pctr_perf_learn_rate();
+	mutex_lock(&pctr_lock);
+	watchdog_is_on = watchdog;
+}
+
+static int acquire(enum pctr_driver_id wanted, struct pctr_why *why)
+{
+	bool direct = pctr_driver_expected(wanted) == PCTR_DRIVER_DIRECT;
+	const struct pctr_driver *driver = direct ? &pctr_direct_driver :
+						    &pctr_shared_driver;
+	const struct pctr_pmu *pmu = pctr_first_pmu();
+	int err;
+
 	if (cpumask_empty(&pctr_live_cpus))
 		return pctr_refuse(why, -EBUSY, "the machine is suspending");
-
-	if (wanted != AUTO) {
-		reason = wanted == choice ? "the driver parameter asks for it" :
-					    "its first user asked for it";
-		return wanted == PCTR_DRIVER_DIRECT ?
-			       acquire(&pctr_direct_driver, why) :
-			       0;
-	}
-
-	if (pctr_first_cpu()->pmu.direct_only) {
-		reason = pctr_first_cpu()->pmu.direct_only;
-		return acquire(&pctr_direct_driver, why);
-	}
-	reason = "that is the default";
+	if (!pmu->family)
+		return pctr_refuse(why, -EOPNOTSUPP, "this CPU has no PMU");
+	if (direct ? pmu->shared_only : pmu->direct_only)
+		return pctr_refuse(why, -EOPNOTSUPP, "%s; use the %s driver",
+				   direct ? pmu->shared_only : pmu->direct_only,
+				   direct ? "shared" : "direct");
+	if (direct && choice != PCTR_DRIVER_DIRECT && !perfmon_capable())
+		return pctr_refuse(
+			why, -EPERM,
+			"taking the PMU for the direct driver needs CAP_PERFMON");
+	/* Even if it has no counter just now, as while its threshold changes. */
+	if (direct && watchdog_is_on)
+		return pctr_refuse(
+			why, -EBUSY,
+			"the direct driver would stop the NMI watchdog; turn that off first (sysctl kernel.nmi_watchdog=0)");
+	err = driver->acquire ? driver->acquire(why) : 0;
+	if (err)
+		return err;
+	reason = choice		  ? "the driver parameter asks for it" :
+		 wanted		  ? "its first user asked for it" :
+		 pmu->direct_only ?:
+				    "that is the default";
+	WRITE_ONCE(pctr_driver, driver);
 	return 0;
 }
 
-static int get(enum pctr_driver_id wanted, unsigned int references,
-	       bool prefer_shared, struct pctr_why *why)
+/* The caller took the lock with pctr_lock_to_start(). */
+int pctr_driver_get(enum pctr_driver_id wanted, unsigned int references,
+		    struct pctr_why *why)
 {
-	int err = pctr_driver ? 0 : choose(wanted, prefer_shared, why);
+	enum pctr_driver_id other = pctr_driver ? pctr_driver->id : choice;
+	int err;
 
 	lockdep_assert_held(&pctr_lock);
 
-	if (!err && !pctr_driver)
-		err = acquire(&pctr_shared_driver, why);
-	if (!err)
-		users += references;
-	return err;
-}
-
-int pctr_driver_get(unsigned int references, bool prefer_shared,
-		    struct pctr_why *why)
-{
-	return get(choice, references, prefer_shared, why);
-}
-
-/* The same for one reference, but it leaves an idle shared driver idle. */
-int pctr_driver_get_unless_shared(bool prefer_shared, struct pctr_why *why)
-{
-	int err = pctr_driver ? 0 : choose(choice, prefer_shared, why);
-
-	users += !!pctr_driver;
-	return err;
-}
-
-/* Takes one reference to that driver, if it is in use or may be chosen. */
-int pctr_driver_insist(enum pctr_driver_id wanted, struct pctr_why *why)
-{
-	enum pctr_driver_id other = pctr_driver ? pctr_driver->id : choice;
-
-	if (other != AUTO && other != wanted)
+	if (wanted && other && other != wanted)
 		return pctr_refuse(why, -EBUSY,
 				   "the %s driver is wanted, but %s %s",
 				   choices[wanted],
 				   pctr_driver ? "counters are on under" :
 						 "the driver parameter says",
 				   choices[other]);
-	return get(wanted, 1, false, why);
+	err = pctr_driver ? 0 : acquire(wanted, why);
+	if (!err)
+		users += references;
+	return err;
 }
 
 void pctr_driver_put(unsigned int references)
@@ -129,52 +141,24 @@ void pctr_driver_put(unsigned int references)
 	users -= references;
 	if (users || !pctr_driver)
 		return;
-	pctr_driver_cpus_down(&pctr_live_cpus);
-	if (pctr_driver->release)
-		pctr_driver->release();
-	pctr_driver = NULL;
-}
-
-void pctr_driver_cpus_up(const struct cpumask *cpus)
-{
-	if (pctr_driver)
-		pctr_driver->cpus_up(cpus);
-}
-
-void pctr_driver_cpus_down(const struct cpumask *cpus)
-{
-	unsigned int cpu;
-
-	if (!pctr_driver)
-		return;
-	pctr_driver->cpus_down(cpus);
-	for_each_cpu(cpu, cpus)
-		pctr_sampling_quiesce(cpu);
-}
-
-int pctr_check_driver(enum pctr_driver_id driver,
-		      const struct pctr_needs *needs, struct pctr_why *why)
-{
-	bool direct = driver == PCTR_DRIVER_DIRECT;
-	const char *objection = direct ? needs->shared_only :
-					 needs->direct_only;
-
-	if (!objection)
-		return 0;
-	return pctr_refuse(why, -EOPNOTSUPP,
-			   "%s, so only the %s driver can count it", objection,
-			   direct ? "shared" : "direct");
+	pctr_driver->release();
+	pctr_sampling_reset();
+	WRITE_ONCE(pctr_driver, NULL);
 }
 
 /* Why the driver in use was chosen. */
 const char *pctr_driver_reason(void)
 {
-	lockdep_assert_held(&pctr_lock);
-	return pctr_driver ? reason : "no counter is on";
+	return READ_ONCE(pctr_driver) ? READ_ONCE(reason) : "no counter is on";
 }
 
-void pctr_drivers_exit(void)
+/* The only way to know more would be to try the reservation. */
+const char *pctr_pmu_holder(void)
 {
-	pctr_direct_driver.exit();
-	pctr_shared_driver.exit();
+	const struct pctr_driver *in_use = READ_ONCE(pctr_driver);
+
+	if (in_use == &pctr_direct_driver)
+		return "pctr";
+	return in_use || pctr_kernel_sysctl("nmi_watchdog") > 0 ? "perf" :
+								  "unknown";
 }

@@ -2,66 +2,96 @@
 #ifndef PCTR_DRIVER_H
 #define PCTR_DRIVER_H
 
-#include "cpu.h"
+#include <linux/mutex.h>
 
-struct pctr_set;
+#include "driver/group.h"
+
+#define PCTR_TAMPERED "someone else wrote to the PMU's registers"
+#define PCTR_DEAD_PMU \
+	"the PMU is advertised but does not count, as in a VM that was not given one"
+#define PCTR_UNBACKED \
+	"the hypervisor shows more counters than its host has free"
 
 /*
- * A way of making counters count. Everything but the last three is called under
- * pctr_lock. @cpus are live, except for read().
+ * A source of counters. @groups is the list of all that are tied to a CPU,
+ * under any driver, and those of a change under way are marked as arriving or
+ * leaving. A driver may leave out what it does not need.
  */
 struct pctr_driver {
 	const char *name;
 	enum pctr_driver_id id;
-	/* Takes the PMUs of pctr_live_cpus. */
+
+	/* These sleep, under pctr_lock. */
 	int (*acquire)(struct pctr_why *why);
-	/* Optional. Follows cpus_down() of every live CPU. */
 	void (*release)(void);
-	/* Starts what is on, or makes it inexact. */
-	void (*cpus_up)(const struct cpumask *cpus);
-	/* Stops what is on, and leaves its total up to date. */
-	void (*cpus_down)(const struct cpumask *cpus);
-	/* Optional. Whether the staged settings suit; @cpu may be offline. */
-	int (*check)(const struct pctr_cpu *cpu, unsigned long slots,
+	/* Makes ready the PMUs of these live CPUs. */
+	void (*claim)(const struct cpumask *cpus);
+	/* Gives each member of a live CPU's group a reference to a counter. */
+	int (*get)(struct pctr_group *group, struct list_head *groups,
+		   struct pctr_why *why);
+	void (*put)(struct pctr_group *group);
+	/* Whether those that arrive fit, once those that leave have gone. */
+	int (*check)(unsigned int cpu, struct list_head *groups,
 		     struct pctr_why *why);
-	/* Optional. The counters of a live CPU that can be had at all. */
-	unsigned long (*usable)(unsigned int cpu);
-	/* Calls pctr_counter_adopt() on every counter, or fails and on none. */
-	int (*apply)(const struct cpumask *cpus, unsigned long slots,
-		     struct pctr_why *why);
-	/* Updates the total and the exactness of each counter. */
-	void (*read)(const struct cpumask *cpus, unsigned long slots);
-	/* Opens a set on tasks. The caller holds a reference, not the lock. */
-	int (*follow)(struct pctr_set *set, struct pctr_why *why);
-	/* Lets this CPU's throttled counters sample. Hard interrupt context. */
-	void (*unthrottle)(void);
-	/* Waits for deferred work, without pctr_lock. */
-	void (*exit)(void);
+	/* After check() has passed on every CPU, so there is no way back. */
+	void (*make_way)(struct list_head *groups);
+
+	/* These run on the CPU, with interrupts off. */
+	/* Has a counter running for each member, or returns why not. */
+	const char *(*bind)(struct pctr_group *group);
+	/* For a group that stops its counters, when it has stopped counting. */
+	void (*unbind)(struct pctr_group *group);
+	/* Marks counters that are not right. *@cookie starts as 0 for each read. */
+	void (*verify)(struct pctr_group *group, unsigned long *cookie);
+	/* Turns the interrupts of a sampling counter on again. */
+	void (*unthrottle)(struct pctr_counter *counter);
+	/* The CPU goes offline, or to sleep. */
+	void (*cpu_down)(void);
 };
 
 extern const struct pctr_driver pctr_direct_driver, pctr_shared_driver;
 
-/* The driver in use, or NULL while no counter is on. */
+/*
+ * Guards the settings, the groups that are tied to CPUs and the choice of
+ * driver. The hotplug callbacks take it. So while it is held each of
+ * pctr_live_cpus stays up, and nothing may wait for the hotplug lock.
+ */
+extern struct mutex pctr_lock;
+/* The CPUs that are online, unless the machine is suspending. */
+extern struct cpumask pctr_live_cpus;
+
+/* choice.c. The driver in use is NULL while nobody has a reference to it. */
 extern const struct pctr_driver *pctr_driver;
 
-int pctr_driver_get(unsigned int references, bool prefer_shared,
+#define PCTR_DRIVER_AUTO PCTR_DRIVER_IDLE
+
+void pctr_lock_to_start(enum pctr_driver_id wanted, bool samples);
+enum pctr_driver_id pctr_driver_expected(enum pctr_driver_id wanted);
+int pctr_driver_get(enum pctr_driver_id wanted, unsigned int references,
 		    struct pctr_why *why);
-int pctr_driver_get_unless_shared(bool prefer_shared, struct pctr_why *why);
-int pctr_driver_insist(enum pctr_driver_id wanted, struct pctr_why *why);
 void pctr_driver_put(unsigned int references);
-void pctr_driver_cpus_up(const struct cpumask *cpus);
-void pctr_driver_cpus_down(const struct cpumask *cpus);
-void pctr_drivers_exit(void);
 const char *pctr_driver_reason(void);
 const char *pctr_pmu_holder(void);
-int pctr_direct_set_open(struct pctr_set *set, struct pctr_why *why);
-int pctr_grant_set_open(struct pctr_set *set, struct pctr_why *why);
-int pctr_check_driver(enum pctr_driver_id driver,
-		      const struct pctr_needs *needs, struct pctr_why *why);
-int pctr_perf_set_open(struct pctr_set *set, struct pctr_why *why);
-int pctr_perf_set_vouch(struct pctr_set *set, struct pctr_why *why);
 
-#define PCTR_DEAD_PMU \
-	"the PMU is advertised but does not count, as in a VM that was not given one"
+static inline int pctr_check_driver(enum pctr_driver_id driver,
+				    const struct pctr_needs *needs,
+				    struct pctr_why *why)
+{
+	if (driver != PCTR_DRIVER_DIRECT || !needs->shared_only)
+		return 0;
+	return pctr_refuse(why, -EOPNOTSUPP,
+			   "%s, so only the shared driver can count it",
+			   needs->shared_only);
+}
+
+/* What the layers above need of the direct driver, beyond its operations. */
+DECLARE_PER_CPU(bool, pctr_wipe_is_pending);
+
+unsigned long pctr_direct_usable(unsigned int cpu);
+void pctr_direct_before_wipe(void);
+int pctr_direct_init(void);
+void pctr_direct_exit(void);
+int pctr_grant_rdpmc(struct vm_area_struct *vma, struct pctr_page *page);
+void pctr_grant_not_inherited(struct task_struct *child);
 
 #endif

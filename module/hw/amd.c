@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* AMD's four legacy counters, its six core counters, and PerfMonV2. */
 #include <asm/cpufeature.h>
+#include <asm/hypervisor.h>
 #include <asm/perf_event.h>
 
 #include "hw/family.h"
@@ -131,4 +132,7 @@ void pctr_amd_discover(struct pctr_pmu *pmu)
 			      !IS_ENABLED(CONFIG_PERF_EVENTS_AMD_BRS);
 	pmu->counters = BIT(count) - 1;
 	pmu->width = 48;
+	pmu->late_nmis = true;
+	/* KVM before Linux 6.9 masks it for every vendor. */
+	pmu->masks_lvt = hypervisor_is_type(X86_HYPER_KVM);
 }

@@ -4,7 +4,11 @@
 
 #include "hw/family.h"
 
+#define INTEL_BRANCHES 0xc4
+
 const struct pctr_family *pctr_family;
+struct cpumask pctr_known_cpus;
+DEFINE_PER_CPU(struct pctr_pmu, pctr_pmus);
 
 /* Events that name the fixed counters, as perf spells them: umask, code. */
 static const u16 fixed_events[PCTR_FIXED_COUNTERS] = {
@@ -77,10 +81,24 @@ void pctr_hw_fixed_event(unsigned int slot, struct pctr_event *event)
 	event->umask = fixed_events[slot - PCTR_FIXED] >> 8;
 }
 
-/* An event that any working PMU counts. */
-void pctr_hw_test_event(struct pctr_event *event)
+/* An event that any working PMU counts, on a counter like one of @counters. */
+struct pctr_event pctr_hw_test_event(const struct pctr_pmu *pmu,
+				     unsigned long counters)
 {
-	*event = pctr_family->test_event;
+	unsigned long fixed = counters & GENMASK(PCTR_FIXED + 2, PCTR_FIXED);
+	struct pctr_event event = pmu->family->test_event;
+
+	if (fixed)
+		pctr_hw_fixed_event(__ffs(fixed), &event);
+	else if (pmu->counters & ~PCTR_GENERAL_MASK)
+		event.code = INTEL_BRANCHES; /* no fixed counter takes them */
+	return event;
+}
+
+void pctr_hw_test_loop(void)
+{
+	for (unsigned int i = 0; i < 2 * PCTR_TEST_EVENTS; i++)
+		cpu_relax();
 }
 
 u64 pctr_hw_raw_config(const struct pctr_event *event)
@@ -145,6 +163,36 @@ static unsigned long fixed_counters_for(const struct pctr_pmu *pmu,
 	return 0;
 }
 
+/* Events that mean the same are then equal, and can share a counter. */
+struct pctr_event pctr_hw_canonical(const struct pctr_pmu *pmu,
+				    struct pctr_event event)
+{
+	/* Intel's tables name the first two fixed counters by a unit mask. */
+	if ((pmu->counters & ~PCTR_GENERAL_MASK) && !event.code &&
+	    (event.umask == 1 || event.umask == 2))
+		pctr_hw_fixed_event(PCTR_FIXED + event.umask - 1, &event);
+	if (!(event.flags & PCTR_GUEST))
+		event.flags &= ~PCTR_HOST;
+	return event;
+}
+
+static int check_period(const struct pctr_pmu *pmu,
+			const struct pctr_event *event, u32 min, u32 step,
+			struct pctr_why *why)
+{
+	if (!event->period || (event->flags & PCTR_FREQUENCY))
+		return 0;
+	if (event->period < min || event->period > pmu->max_period)
+		return pctr_refuse(why, -ERANGE,
+				   "the period must be 0, or from %u to %llu",
+				   min, pmu->max_period);
+	if (event->period & (step - 1))
+		return pctr_refuse(
+			why, -ERANGE,
+			"this event's period must be a multiple of %u", step);
+	return 0;
+}
+
 /* What holds for each field by itself, and so for staged settings too. */
 int pctr_hw_check_fields(const struct pctr_pmu *pmu,
 			 const struct pctr_event *event, struct pctr_why *why)
@@ -180,11 +228,12 @@ int pctr_hw_check_fields(const struct pctr_pmu *pmu,
 		return pctr_refuse(
 			why, -EOPNOTSUPP,
 			"this PMU has no overflow interrupt, so it cannot sample");
-	return 0;
+	return check_period(pmu, event, pmu->min_period, 1, why);
 }
 
-int pctr_hw_needs(const struct pctr_pmu *pmu, const struct pctr_event *event,
-		  struct pctr_needs *needs, struct pctr_why *why)
+static int find_needs(const struct pctr_pmu *pmu,
+		      const struct pctr_event *event, struct pctr_needs *needs,
+		      struct pctr_why *why)
 {
 	const struct pctr_rule *rule = find_rule(pmu, event);
 	int err;
@@ -202,6 +251,8 @@ int pctr_hw_needs(const struct pctr_pmu *pmu, const struct pctr_event *event,
 		return err;
 	if (event->extra)
 		needs->shared_only = "extra= needs a second MSR";
+	if ((event->flags & (PCTR_GUEST | PCTR_HOST)) == PCTR_GUEST)
+		needs->shared_only = "only perf hears when a guest runs";
 	needs->counters |= fixed_counters_for(pmu, event);
 	err = pmu->family->refine ?
 		      pmu->family->refine(pmu, event, needs, why) :
@@ -215,4 +266,16 @@ int pctr_hw_needs(const struct pctr_pmu *pmu, const struct pctr_event *event,
 			"no counter of this CPU counts event %#x with umask %#x",
 			event->code, event->umask);
 	return 0;
+}
+
+/* The one check that an event gets. The layers above pass on its result. */
+int pctr_hw_check(const struct pctr_pmu *pmu, struct pctr_event event,
+		  struct pctr_checked *checked, struct pctr_why *why)
+{
+	struct pctr_needs *needs = &checked->needs;
+
+	checked->event = pctr_hw_canonical(pmu, event);
+	return find_needs(pmu, &checked->event, needs, why) ?:
+		       check_period(pmu, &event, needs->min_period,
+				    needs->period_step, why);
 }

@@ -76,7 +76,8 @@ int pctr_selector_keep_foreign(struct pctr_claim *claim);
 
 #define SELECTOR_FAMILY                                   \
 	.test_event = { .code = 0xc0, .flags = PCTR_OS }, \
-	.test_slots = PCTR_GENERAL_MASK, .raw_config = pctr_selector_config
+	.test_slots = GENMASK(PCTR_FIXED + 2, 0),         \
+	.raw_config = pctr_selector_config
 
 /* Every CPU of a machine is of one family. */
 extern const struct pctr_family *pctr_family;

@@ -7,7 +7,9 @@
 #define PCTR_HW_H
 
 #include <linux/bits.h>
+#include <linux/cpumask.h>
 #include <linux/pctr.h>
+#include <linux/percpu.h>
 #include <asm/apic.h>
 
 #include "encoding.h"
@@ -16,6 +18,9 @@
 #define PCTR_ALL_SLOTS GENMASK(PCTR_COUNTERS - 1, 0)
 #define PCTR_GENERAL_MASK GENMASK(PCTR_FIXED - 1, 0)
 #define PCTR_FIXED_COUNTERS (PCTR_COUNTERS - PCTR_FIXED)
+
+#define PCTR_MEANING_FLAGS \
+	(PCTR_MODES | PCTR_QUALIFIERS | PCTR_GUEST | PCTR_HOST)
 
 /*
  * "Parts" are what events compete for: a bit for each counter and, from bit 32,
@@ -60,6 +65,7 @@ struct pctr_pmu {
 	bool no_user_rdpmc;
 	bool has_extra;
 	bool masks_lvt; /* delivering an interrupt masks LVTPC */
+	bool late_nmis; /* an NMI may follow an overflow that was dealt with */
 	bool perf_misplaces; /* perf ignores which counters an event may use */
 	bool needs_scrub; /* see pctr_hw_scrub() */
 };
@@ -67,7 +73,6 @@ struct pctr_pmu {
 /* What an event asks of a PMU. */
 struct pctr_needs {
 	const char *shared_only; /* why the direct driver cannot count it */
-	const char *direct_only; /* or why perf cannot */
 	unsigned long counters; /* those that count it correctly */
 	/* The shared parts that it takes: [1] on second_side, [0] elsewhere. */
 	u32 shared_parts[2], second_side;
@@ -77,6 +82,19 @@ struct pctr_needs {
 	bool whole_cpus; /* it cannot follow a task */
 	bool architectural; /* one of the events that Intel's CPUID lists */
 	bool portable; /* it means the same on every core type */
+};
+
+/* An event that a PMU has accepted, in its one canonical spelling. */
+struct pctr_checked {
+	struct pctr_event event;
+	struct pctr_needs needs;
+};
+
+/* An event that is looking for a counter; see pctr_place(). */
+struct pctr_wish {
+	const struct pctr_needs *needs;
+	u32 counters; /* those that it may have */
+	u8 slot; /* the one that it got */
 };
 
 /* An event bound to one hardware counter. */
@@ -97,7 +115,9 @@ struct pctr_reg {
 /* A PMU while the direct driver holds it. */
 struct pctr_claim {
 	const struct pctr_pmu *pmu;
-	unsigned long usable; /* not withheld, and not left on by firmware */
+	unsigned long usable; /* not withheld, unbacked or left on by firmware */
+	unsigned long
+		unbacked; /* a hypervisor shows them, but they stand still */
 	unsigned long touched;
 	u64 global_bits; /* those of @usable */
 	u64 found_control;
@@ -107,13 +127,43 @@ struct pctr_claim {
 	struct pctr_reg *cascading[PCTR_FIXED];
 };
 
+/* The CPUs that have been online, and so have their PMU described. */
+extern struct cpumask pctr_known_cpus;
+DECLARE_PER_CPU(struct pctr_pmu, pctr_pmus);
+
+static inline const struct pctr_pmu *pctr_pmu(unsigned int cpu)
+{
+	return per_cpu_ptr(&pctr_pmus, cpu);
+}
+
+static inline const struct pctr_pmu *pctr_first_pmu(void)
+{
+	return pctr_pmu(cpumask_first(&pctr_known_cpus));
+}
+
+/* Whether counts of @a and @b may be added up. */
+static inline bool pctr_same_meaning(const struct pctr_event *a,
+				     const struct pctr_event *b)
+{
+	return a->code == b->code && a->umask == b->umask &&
+	       a->cmask == b->cmask && a->extra == b->extra &&
+	       !((a->flags ^ b->flags) & (PCTR_MEANING_FLAGS | PCTR_SOFTWARE));
+}
+
 void pctr_hw_discover(struct pctr_pmu *pmu);
+struct pctr_event pctr_hw_canonical(const struct pctr_pmu *pmu,
+				    struct pctr_event event);
 int pctr_hw_check_fields(const struct pctr_pmu *pmu,
 			 const struct pctr_event *event, struct pctr_why *why);
-int pctr_hw_needs(const struct pctr_pmu *pmu, const struct pctr_event *event,
-		  struct pctr_needs *needs, struct pctr_why *why);
+int pctr_hw_check(const struct pctr_pmu *pmu, struct pctr_event event,
+		  struct pctr_checked *checked, struct pctr_why *why);
+bool pctr_place(struct pctr_wish *wishes, unsigned int count, u64 free);
 void pctr_hw_fixed_event(unsigned int slot, struct pctr_event *event);
-void pctr_hw_test_event(struct pctr_event *event);
+struct pctr_event pctr_hw_test_event(const struct pctr_pmu *pmu,
+				     unsigned long counters);
+void pctr_hw_test_loop(void);
+/* That loop adds at least this to a test event. A hypervisor's pretence adds less. */
+#define PCTR_TEST_EVENTS 64
 u64 pctr_hw_raw_config(const struct pctr_event *event);
 int pctr_hw_from_selector(u32 selector, unsigned int slot,
 			  struct pctr_event *event, bool *enabled,
@@ -159,19 +209,14 @@ static inline u64 pctr_parts_of(const struct pctr_needs *needs,
  * The hot paths skip paravirt calls, which only Xen PV needs, and there the
  * direct driver is refused. Bits above the PMU's width are undefined.
  */
-static __always_inline u64 pctr_hw_rdpmc(u32 index)
+static __always_inline u64 pctr_hw_read(u32 index)
 {
 	unsigned long low, high;
 
-	asm volatile("rdpmc" : "=a"(low), "=d"(high) : "c"(index));
-	return low | (u64)high << 32;
-}
-
-static __always_inline u64 pctr_hw_read(u32 index)
-{
 	if (IS_ENABLED(CONFIG_X86_32) && (index & PCTR_READ_BY_MSR))
 		return native_rdmsrq(index & ~PCTR_READ_BY_MSR);
-	return pctr_hw_rdpmc(index);
+	asm volatile("rdpmc" : "=a"(low), "=d"(high) : "c"(index));
+	return low | (u64)high << 32;
 }
 
 static __always_inline void pctr_hw_write(const struct pctr_reg *reg, u64 value)

@@ -157,10 +157,6 @@ static int netburst_refine(const struct pctr_pmu *pmu,
 	needs->whole_cpus =
 		(event->flags & PCTR_CASCADE) ||
 		(pmu->threaded && (known->traits & NB_BOTH_THREADS));
-	if (event->flags & (PCTR_CASCADE | PCTR_ACTIVE))
-		needs->direct_only = "perf would drop cascade and active";
-	if (known->traits & NB_NOT_IN_PERF)
-		needs->direct_only = "perf has no number for this event";
 	return err;
 }
 

@@ -142,19 +142,37 @@ static int find_usable(struct pctr_claim *claim)
 	return pctr_selector_keep_foreign(claim);
 }
 
-/* Hypervisors advertise PMUs that read as zero, or that never move. */
-static bool counts(struct pctr_claim *claim, unsigned int slot)
+/*
+ * Runs @slots together, and returns those that counted. A hypervisor may show
+ * counters that never move, or more than its host has free for it at once.
+ */
+static unsigned long test_counters(struct pctr_claim *claim,
+				   unsigned long slots)
 {
-	struct pctr_reg reg = bare_reg(claim->pmu, slot);
 	u64 origin = pctr_hw_origin(claim->pmu), value;
+	unsigned long counted = 0;
+	struct pctr_reg reg;
+	unsigned int slot;
 
-	if (wrmsrq_safe(reg.counter_msr, origin))
-		return false;
-	pctr_hw_enable(claim, &reg);
-	for (unsigned int i = 0; i < 16; i++)
-		cpu_relax();
-	pctr_hw_disable(claim, &reg);
-	return !rdmsrq_safe(reg.counter_msr, &value) && value > origin;
+	for_each_slot(slot, slots) {
+		reg = bare_reg(claim->pmu, slot);
+		if (wrmsrq_safe(reg.counter_msr, origin))
+			slots &= ~BIT(slot);
+		else
+			pctr_hw_enable(claim, &reg);
+	}
+	pctr_hw_test_loop();
+	for_each_slot(slot, slots) {
+		reg = bare_reg(claim->pmu, slot);
+		if (!rdmsrq_safe(reg.counter_msr, &value) &&
+		    value >= origin + PCTR_TEST_EVENTS)
+			counted |= BIT(slot);
+	}
+	for_each_slot(slot, slots) {
+		reg = bare_reg(claim->pmu, slot);
+		pctr_hw_disable(claim, &reg);
+	}
+	return counted;
 }
 
 /*
@@ -163,12 +181,14 @@ static bool counts(struct pctr_claim *claim, unsigned int slot)
  */
 int pctr_hw_claim(struct pctr_claim *claim, const struct pctr_pmu *pmu)
 {
+	unsigned long tested;
+
 	*claim = (struct pctr_claim){ .pmu = pmu };
 
 	if (find_usable(claim))
 		return -EIO;
 	claim->global_bits = pctr_hw_global_bits(claim->usable);
-	if (!(claim->usable & pmu->family->test_slots) ||
+	if (!(claim->usable & pmu->family->test_slots & PCTR_GENERAL_MASK) ||
 	    (pmu->needs_scrub && (~claim->usable & pmu->counters & 0xf)))
 		return -EBUSY;
 	if (pmu->control_msr &&
@@ -179,7 +199,12 @@ int pctr_hw_claim(struct pctr_claim *claim, const struct pctr_pmu *pmu)
 
 	if (pmu->interrupt_bit)
 		claim->found_lvt = apic->read(APIC_LVTPC);
-	if (!counts(claim, __ffs(claim->usable & pmu->family->test_slots))) {
+	tested = claim->usable & pmu->family->test_slots;
+	if (!boot_cpu_has(X86_FEATURE_HYPERVISOR))
+		tested = BIT(__ffs(tested));
+	claim->unbacked = tested & ~test_counters(claim, tested);
+	claim->usable &= ~claim->unbacked;
+	if (claim->unbacked == tested) {
 		pctr_hw_unclaim(claim);
 		return -EIO;
 	}

@@ -74,6 +74,21 @@ uint64_t get_number(const char *path)
 	return number;
 }
 
+char *slurp(const char *path)
+{
+	FILE *file = fopen(path, "re");
+	char *content = NULL;
+	size_t size = 0;
+
+	CHECK(file);
+	if (getdelim(&content, &size, '\0', file) < 0) {
+		CHECK(!ferror(file));
+		*content = '\0';
+	}
+	fclose(file);
+	return content;
+}
+
 int cpu_count(void)
 {
 	const char *present = get("/sys/devices/system/cpu/present");
@@ -124,6 +139,19 @@ uint64_t now_ns(void)
 
 	clock_gettime(CLOCK_MONOTONIC, &now);
 	return now.tv_sec * 1000000000ULL + now.tv_nsec;
+}
+
+uint64_t interrupts_of(const char *kind, int cpu)
+{
+	char *table = slurp("/proc/interrupts");
+	char *at = strstr(table, text("%s:", kind)) + strlen(kind) + 1, *end;
+	uint64_t sum = 0, count;
+
+	for (int i = 0; count = strtoull(at, &end, 10), end != at;
+	     at = end, i++)
+		sum += cpu < 0 || cpu == i ? count : 0;
+	free(table);
+	return sum;
 }
 
 /* On a busy host a short sleep can be over before the task has left its CPU. */

@@ -20,6 +20,8 @@ int read_error(const char *path);
 /* The file without its last newline, or "error N". */
 char *get(const char *path);
 uint64_t get_number(const char *path);
+/* A whole file, to be freed. */
+char *slurp(const char *path);
 
 int cpu_count(void);
 void pin(int cpu);
@@ -28,6 +30,8 @@ void set_online(int cpu, bool online);
 bool has_watchdog(void);
 void set_watchdog(bool on);
 uint64_t now_ns(void);
+/* A row of /proc/interrupts, such as "CAL", for @cpu or for -1 all. */
+uint64_t interrupts_of(const char *kind, int cpu);
 void sleep_ms(unsigned int ms);
 uint64_t read_msr(int cpu, uint32_t msr);
 void become(uid_t uid, gid_t gid);

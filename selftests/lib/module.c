@@ -96,21 +96,6 @@ uint64_t stat_of(const char *key)
 	return strtoull(line + strlen(key), NULL, 10);
 }
 
-char *slurp(const char *path)
-{
-	FILE *file = fopen(path, "re");
-	char *content = NULL;
-	size_t size = 0;
-
-	CHECK(file);
-	if (getdelim(&content, &size, '\0', file) < 0) {
-		CHECK(!ferror(file));
-		*content = '\0';
-	}
-	fclose(file);
-	return content;
-}
-
 const char *field(const char *line, const char *key)
 {
 	size_t length = strlen(key);

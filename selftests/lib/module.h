@@ -53,8 +53,6 @@ const char *event_for(const char *counter);
 
 /* The number after "samples", "lost" or "throttled". */
 uint64_t stat_of(const char *key);
-/* A whole file, to be freed. */
-char *slurp(const char *path);
 /* The value of @key in a line of samples, or NULL. */
 const char *field(const char *line, const char *key);
 uint64_t number_field(const char *line, const char *key);

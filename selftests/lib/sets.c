@@ -2,6 +2,8 @@
 #include <poll.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
 
 #include "sets.h"
 
@@ -71,6 +73,38 @@ pid_t keep_busy(int cpu)
 		spin(LOOP);
 }
 
+void as_member(void (*body)(void))
+{
+	pid_t member;
+
+	CHECK(!chown("/dev/pctr", 0, NOBODY) && !chmod("/dev/pctr", 0660));
+	member = fork();
+	if (!member) {
+		become(NOBODY, NOBODY);
+		prctl(PR_SET_DUMPABLE, 1);
+		body();
+		exit(0);
+	}
+	join(member);
+	CHECK(!chmod("/dev/pctr", 0600));
+}
+
+int fill_pmu(int cpu)
+{
+	uint64_t value;
+
+	for (int last = -1;;) {
+		int perf = perf_count(PERF_COUNT_HW_BRANCH_INSTRUCTIONS, cpu);
+
+		CHECK(perf >= 0);
+		if (read(perf, &value, sizeof(value)) <= 0) {
+			close(perf);
+			return last;
+		}
+		last = perf;
+	}
+}
+
 int count_record(const struct pctr_record *record, void *context)
 {
 	const struct pctr_sample *sample = (const struct pctr_sample *)record;
@@ -78,10 +112,12 @@ int count_record(const struct pctr_record *record, void *context)
 
 	if (record->type == PCTR_RECORD_LOST)
 		tally->lost += ((const struct pctr_lost *)record)->count;
+	tally->throttles += record->type == PCTR_RECORD_THROTTLE;
 	if (record->type != PCTR_RECORD_SAMPLE)
 		return 0;
 	EQUAL(record->counter, 1);
-	EQUAL(sample->pid, tally->pid);
+	if (tally->pid != ANY_PID)
+		EQUAL(sample->pid, tally->pid);
 	tally->samples++;
 	tally->periods += sample->period;
 	tally->kernel += (record->mode != PCTR_MODE_USR && sample->ip) ||

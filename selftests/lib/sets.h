@@ -34,9 +34,16 @@ struct pctr_set *open_self(const char *spec);
 /* A child that spins on @cpu until it is killed. */
 pid_t keep_busy(int cpu);
 
+/* Runs @body in a child, as NOBODY, who stands for a member of the group pctr. */
+void as_member(void (*body)(void));
+/* Pins perf events to @cpu until one does not fit. Returns the last that did. */
+int fill_pmu(int cpu);
+
+#define ANY_PID (-1)
+
 struct tally {
-	uint64_t in_spin, samples, lost, periods, kernel;
-	pid_t pid;
+	uint64_t in_spin, samples, lost, periods, kernel, throttles;
+	pid_t pid; /* or ANY_PID */
 };
 
 /* For pctr_drain(), on a set of @pid whose second event samples. */

@@ -49,7 +49,10 @@ void *pctr_close*(struct pctr_set \*set)
 
 int *pctr_begin*(struct pctr_set \*set), int *pctr_end*(struct pctr_set \*set)
 	Mark a region. If either fails, so does the *pctr_read*() that follows. A
-	second *pctr_end*() makes the region longer.
+	second *pctr_end*() makes the region longer. A second *pctr_begin*() before the
+	end fails with EALREADY. A set that counts the thread that opened it has
+	regions only there: in another thread, or after *fork*(2), they fail with
+	EXDEV. Each edge is fenced, so out-of-order execution does not move it.
 
 int *pctr_read*(struct pctr_set \*set, uint64_t \*counts)
 	The last region's counts. It returns 0, or PCTR_SWITCHED if the thread was

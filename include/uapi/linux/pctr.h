@@ -76,7 +76,7 @@ struct pctr_event {
 	__u16 code;
 	__u16 umask;
 	__u8 cmask;
-	/* If not 0, the only type of a hybrid's cores on which this is meant. */
+	/* If not 0, the only type of a hybrid's cores on which this counts. */
 	__u8 core_type;
 	/* If not 0, a bit for each general counter that can count it. */
 	__u16 counters;
@@ -146,8 +146,9 @@ struct pctr_lost {
 /*
  * /dev/pctr. A descriptor can hold one set of events, which it claims with
  * PCTR_IOC_OPEN and releases when it is closed. After a refusal,
- * PCTR_IOC_ERROR gives the reason. An ioctl's number holds the size of its
- * structure, so a structure that grows gets a new number.
+ * PCTR_IOC_ERROR gives the reason. struct pctr_open and struct pctr_values grow
+ * at their ends, and the module takes their size from the ioctl's number. A
+ * longer request than it knows must end in zeros; a longer result does.
  */
 
 #define PCTR_MAX_EVENTS 16
@@ -188,7 +189,8 @@ enum pctr_driver_id {
 struct pctr_open {
 	__s32 pid;
 	__u32 flags;
-	__aligned_u64 cpus; /* with PCTR_ON_CPUS, the address of a cpu_set_t */
+	__aligned_u64
+		cpus; /* with PCTR_ON_CPUS, a cpu_set_t; 0 for all, later ones too */
 	__u32 cpus_size; /* in bytes */
 	__u32 ring_kb; /* for each CPU, if an event has a period; 0 for 512 */
 	__u32 count;
@@ -237,9 +239,9 @@ struct pctr_page {
 };
 
 /*
- * A CPU's ring is mapped read-only at PCTR_RING_OFFSET(cpu), and is
- * PCTR_RING_SPARE longer than its size. A record begins at its position modulo
- * the size, and runs on into the spare part rather than wrap.
+ * A CPU's ring is mapped read-only at PCTR_RING_OFFSET(cpu), with a spare part
+ * behind its size: PCTR_RING_SPARE, or more for PCTR_USER_STACK. A record begins
+ * at its position modulo the size, and runs on into that part rather than wrap.
  */
 #define PCTR_RING_OFFSET(cpu) (((__u64)(cpu) + 1) << 12)
 #define PCTR_RING_SPARE 4096
@@ -250,7 +252,7 @@ struct pctr_ring_window {
 	__u32 size;
 	__u32 position; /* of the oldest record */
 	__u32 available; /* bytes from there */
-	__u32 reserved;
+	__u32 spare;
 	/* Losses that came after every record, and that no record will tell. */
 	__aligned_u64 lost;
 	__aligned_u64 lost_time;
@@ -314,7 +316,7 @@ struct pctr_error {
 #define PCTR_IOC_APPLY _IOW('c', 0x49, struct pctr_states)
 /*
  * Adds the task with this pid to a set on tasks that was opened with
- * PCTR_OPEN_THREADS or PCTR_OPEN_INHERIT, and has not been started.
+ * PCTR_OPEN_THREADS or PCTR_OPEN_INHERIT.
  */
 #define PCTR_IOC_ATTACH _IOW('c', 0x4a, __s32)
 

@@ -28,12 +28,17 @@ static bool open_slot(const struct perf_pages *pages,
 		      const struct pctr_event *event, struct perf_slot *slot)
 {
 	uint32_t modes = event->flags & PCTR_MODES ? event->flags : PCTR_MODES;
-	struct perf_event_attr attr = { .size = sizeof(attr),
-					.config = pctr_perf_config(event),
-					.config1 = event->extra,
-					.exclude_user = !(modes & PCTR_USR),
-					.exclude_kernel = !(modes & PCTR_OS),
-					.pinned = 1 };
+	struct perf_event_attr attr = {
+		.size = sizeof(attr),
+		.config = pctr_perf_config(event),
+		.config1 = event->extra,
+		.exclude_user = !(modes & PCTR_USR),
+		.exclude_kernel = !(modes & PCTR_OS),
+		.exclude_guest = !(event->flags & PCTR_GUEST),
+		.exclude_host = (event->flags & (PCTR_GUEST | PCTR_HOST)) ==
+				PCTR_GUEST,
+		.pinned = 1
+	};
 
 	for (; slot->opened < pages->types; slot->opened++) {
 		int *fd = &slot->of_type[slot->opened].fd;
@@ -86,10 +91,14 @@ static bool read_page(const struct perf_pages *pages,
 	return true;
 }
 
-static int read_slot(const struct perf_pages *pages,
-		     const struct perf_slot *slot, bool own_thread,
-		     uint64_t *total)
+/*
+ * On a hybrid CPU, an event that is on no counter may be only another type's, or
+ * may have been evicted. Only read() tells, so that is asked after each switch.
+ */
+static int read_slot(const struct perf_pages *pages, struct perf_slot *slot,
+		     bool own_thread, uint64_t *total)
 {
+	uint32_t locks = 0;
 	bool placed = false;
 	uint64_t count;
 
@@ -97,18 +106,20 @@ static int read_slot(const struct perf_pages *pages,
 	for (unsigned int type = 0; own_thread && type < pages->types; type++) {
 		placed |= read_page(pages, &slot->of_type[type], &count);
 		*total += count;
+		locks += slot->of_type[type].page->lock;
 	}
-	if (placed)
+	if (placed && (pages->types == 1 || locks == slot->checked_locks))
 		return 0;
 
-	*total = 0;
+	*total = placed ? *total : 0;
 	for (unsigned int type = 0; type < pages->types; type++) {
 		if (read(slot->of_type[type].fd, &count, sizeof(count)) !=
 		    sizeof(count))
 			return fail(-EIO,
 				    "perf gave the counter to another event");
-		*total += count;
+		*total += placed ? 0 : count;
 	}
+	slot->checked_locks = locks;
 	return 0;
 }
 
@@ -128,8 +139,7 @@ int pctr_perf_pages_read(struct perf_pages *pages, uint64_t *totals,
 	return 0;
 }
 
-static bool is_placed(const struct perf_pages *pages,
-		      const struct perf_slot *slot)
+static bool is_placed(const struct perf_pages *pages, struct perf_slot *slot)
 {
 	uint64_t unused;
 
@@ -139,8 +149,13 @@ static bool is_placed(const struct perf_pages *pages,
 /* NULL if perf will not let this thread do it, or has too few counters. */
 struct perf_pages *pctr_perf_pages_open(const struct pctr_open *request)
 {
-	struct perf_pages *pages = calloc(1, sizeof(*pages));
+	struct perf_pages *pages;
 
+	/* The module knows which of perf's PMUs is which core type's. */
+	for (unsigned int i = 0; i < request->count; i++)
+		if (request->events[i].core_type)
+			return NULL;
+	pages = calloc(1, sizeof(*pages));
 	if (!pages)
 		return NULL;
 	for (; pages->types < PCTR_CORE_TYPES &&
@@ -164,10 +179,9 @@ give_up:
 }
 
 /* Whether some event is seen to count, which shows that the PMU is not dead. */
-bool pctr_perf_pages_move(const struct perf_pages *pages)
+bool pctr_perf_pages_move(struct perf_pages *pages)
 {
-	for (const struct perf_slot *slot = pages->slot; slot != pages->end;
-	     slot++) {
+	for (struct perf_slot *slot = pages->slot; slot != pages->end; slot++) {
 		uint64_t first, second;
 
 		if (!read_slot(pages, slot, true, &first) &&

@@ -23,11 +23,12 @@ struct perf_pages {
 		uint64_t offset;
 		struct perf_counter of_type[PCTR_CORE_TYPES];
 		unsigned int opened; /* how many of those are */
+		uint32_t checked_locks; /* their pages', when none was evicted */
 	} slot[PCTR_MAX_EVENTS], *end;
 };
 
 struct perf_pages *pctr_perf_pages_open(const struct pctr_open *request);
-bool pctr_perf_pages_move(const struct perf_pages *pages);
+bool pctr_perf_pages_move(struct perf_pages *pages);
 int pctr_perf_pages_run(struct perf_pages *pages, bool running,
 			bool own_thread);
 int pctr_perf_pages_read(struct perf_pages *pages, uint64_t *totals,

@@ -15,29 +15,22 @@ static inline_always bool read_page(const struct pctr_set *set,
 	const struct pctr_page_counter *counter =
 		(const struct pctr_page_counter *)page->counter;
 	uint32_t sequence = page->sequence;
+	unsigned int count = set->counted;
 	uint64_t mask = page->mask;
 
 	if (sequence & 1)
 		return false;
 	barrier();
 
-#define READ(n)                                                               \
-	__attribute__((fallthrough));                                         \
-	case (n) + 1:                                                         \
-		totals[n] = ((read_pmc(counter[n].index) - counter[n].last) & \
-			     mask) +                                          \
-			    counter[n].count
-
-	/* A loop would add a third to the cost of each counter. */
-	switch (set->counted) {
-	default:
-		__builtin_unreachable();
-		/* clang-format off */
-	READ(15); READ(14); READ(13); READ(12); READ(11); READ(10); READ(9); READ(8);
-	READ(7); READ(6); READ(5); READ(4); READ(3); READ(2); READ(1); READ(0);
-		/* clang-format on */
+	/* Unrolled, since the loop would add a third to the whole read. */
+#pragma GCC unroll 16
+	for (unsigned int i = 0; i < PCTR_MAX_EVENTS; i++) {
+		totals[i] = ((read_pmc(counter[i].index) - counter[i].last) &
+			     mask) +
+			    counter[i].count;
+		if (i + 1 == count)
+			break;
 	}
-
 	barrier();
 	return page->sequence == sequence;
 }
@@ -120,25 +113,67 @@ int pctr_cpu_totals(struct pctr_set *set, unsigned int cpu, uint64_t *totals)
 	return err;
 }
 
+/*
+ * Neither rdpmc nor rdtsc waits for the instructions before it, or holds back
+ * those after it. Without a fence on each side, a region's edges would move.
+ */
+static inline_always void fence(void)
+{
+#ifdef __x86_64__
+	_mm_lfence();
+#else
+	if (__builtin_cpu_supports("sse2"))
+		__asm__ volatile("lfence" ::: "memory");
+	else
+		__asm__ volatile("xor %%eax, %%eax; cpuid" ::
+					 : "eax", "ebx", "ecx", "edx",
+					   "memory");
+#endif
+}
+
+static const char *region_failure(int err)
+{
+	if (err == -EALREADY)
+		return "a region was begun twice, with no end in between";
+	if (err == -EXDEV)
+		return "the set counts another thread, the one that opened it; open one in this thread";
+	if (err == -ENODATA || err == -EINPROGRESS)
+		return "no region has both begun and ended";
+	return NULL;
+}
+
+/* For an edge that the quick reads could not take. */
+__attribute__((noinline)) static int
+read_edge(struct pctr_set *set, uint64_t *totals, struct marks *marks)
+{
+	if (set->thread != NO_READER && set->thread != pctr_this_thread)
+		return fail(-EXDEV, "%s", region_failure(-EXDEV));
+	return read_slowly(set, totals, marks);
+}
+
 /* The marks are taken outside the counts, so that no switch falls between. */
 int pctr_begin(struct pctr_set *set)
 {
-	int err;
+	bool quick = false;
+	int err = 0;
 
+	if (__builtin_expect(set->region_error == -EINPROGRESS, 0)) {
+		set->region_error = -EALREADY;
+		return fail(-EALREADY, "%s", region_failure(-EALREADY));
+	}
 	set->region_error = -EINPROGRESS;
+	fence();
 	if (set->page_reader == pctr_this_thread) {
 		set->begin_marks = (struct marks){ set->page->switches,
 						   set->page->migrations };
-		if (read_page(set, set->begin))
-			return 0;
+		quick = read_page(set, set->begin);
 	} else if (set->perf_reader == pctr_this_thread) {
 		set->begin_marks = perf_marks(set->perf, 1);
-		if (read_perf_pages(set->perf, set->begin))
-			return 0;
+		quick = read_perf_pages(set->perf, set->begin);
 	}
-	err = read_slowly(set, set->begin, &set->begin_marks);
-	if (err)
+	if (!quick && (err = read_edge(set, set->begin, &set->begin_marks)))
 		set->region_error = err;
+	fence();
 	return err;
 }
 
@@ -146,6 +181,7 @@ int pctr_end(struct pctr_set *set)
 {
 	int err = 0;
 
+	fence();
 	if (set->page_reader == pctr_this_thread && read_page(set, set->end))
 		set->end_marks = (struct marks){ set->page->switches,
 						 set->page->migrations };
@@ -153,7 +189,8 @@ int pctr_end(struct pctr_set *set)
 		 read_perf_pages(set->perf, set->end))
 		set->end_marks = perf_marks(set->perf, 1);
 	else
-		err = read_slowly(set, set->end, &set->end_marks);
+		err = read_edge(set, set->end, &set->end_marks);
+	fence();
 	/* A second end makes the region longer. */
 	if (set->region_error == -EINPROGRESS || !set->region_error)
 		set->region_error = err;
@@ -162,10 +199,13 @@ int pctr_end(struct pctr_set *set)
 
 int pctr_read(struct pctr_set *set, uint64_t *counts)
 {
-	if (set->region_error == -ENODATA || set->region_error == -EINPROGRESS)
-		return fail(-ENODATA, "no region has both begun and ended");
-	if (set->region_error)
-		return set->region_error;
+	int err = set->region_error == -EINPROGRESS ? -ENODATA :
+						      set->region_error;
+
+	if (err)
+		return region_failure(err) ?
+			       fail(err, "%s", region_failure(err)) :
+			       err;
 
 	for (unsigned int i = 0; i < set->count; i++) {
 		uint64_t count = set->end[i] - set->begin[i];
@@ -191,6 +231,7 @@ int pctr_calibrate(struct pctr_set *set)
 	if (!set->running)
 		return fail(-EINVAL,
 			    "a set that is stopped cannot be calibrated");
+	set->region_error = -ENODATA;
 	memset(least, 0xff, sizeof(least));
 	for (int round = 0; round < CALIBRATION_ROUNDS; round++) {
 		begin(set);

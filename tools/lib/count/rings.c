@@ -36,7 +36,7 @@ int pctr_rings_map(struct pctr_set *set)
 			continue;
 		if (err)
 			return err;
-		ring->data = mmap(NULL, ring->window.size + PCTR_RING_SPARE,
+		ring->data = mmap(NULL, ring->window.size + ring->window.spare,
 				  PROT_READ, MAP_SHARED, set->fd,
 				  (off_t)PCTR_RING_OFFSET(cpus[i]));
 		if (ring->data == MAP_FAILED)
@@ -52,7 +52,8 @@ void pctr_rings_unmap(struct pctr_set *set)
 	for (unsigned int i = 0; set->rings && i < set->rings->count; i++) {
 		const struct ring *ring = &set->rings->ring[i];
 
-		munmap((void *)ring->data, ring->window.size + PCTR_RING_SPARE);
+		munmap((void *)ring->data,
+		       ring->window.size + ring->window.spare);
 	}
 	free(set->rings);
 }

@@ -187,7 +187,7 @@ static int open_set(struct pctr_set *set, const struct pctr_events *events,
 		return open_on_this_thread(set, &request);
 	if (target->flags & PCTR_OPEN_VIA_PERF)
 		return fail(-EINVAL, "unknown flags for a set");
-	if (target->pid == PCTR_ON_CPUS)
+	if (target->pid == PCTR_ON_CPUS && target->cpus)
 		err = claim_cpus(set, request, target->cpus);
 	else
 		err = claim(set, &request);

@@ -1,0 +1,165 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The call stack of interrupted code. */
+#include <linux/nospec.h>
+#include <linux/sched/task_stack.h>
+#include <linux/uaccess.h>
+#include <asm/unwind.h>
+
+#include "sample/sample.h"
+
+static noinline unsigned int kernel_stack(u64 *stack, struct pt_regs *regs)
+{
+	struct unwind_state state;
+	unsigned int depth = 0;
+
+	stack[depth++] = regs->ip;
+	for (unwind_start(&state, current, regs, NULL);
+	     !unwind_done(&state) && depth < PCTR_MAX_FRAMES;
+	     unwind_next_frame(&state)) {
+		unsigned long address = unwind_get_return_address(&state);
+
+		if (!address)
+			break;
+		stack[depth++] = address;
+	}
+	return depth;
+}
+
+/*
+ * Follows frame pointers of @word bytes. Code built without them keeps other
+ * things in that register, so each frame must lie above the last, from @floor.
+ */
+static __always_inline unsigned int follow_frames(u64 *stack, unsigned int room,
+						  unsigned long frame,
+						  unsigned long floor,
+						  unsigned int word)
+{
+	unsigned long limit = TASK_SIZE_MAX - 2 * word, address;
+	u64 *next = stack, *end = stack + room;
+
+	if (!user_read_access_begin((void __user *)0, limit + 2 * word))
+		return 0;
+	/* Without five-level paging it is a constant too wide for the mask's cmp. */
+	OPTIMIZER_HIDE_VAR(limit);
+	while (next != end && frame >= floor && IS_ALIGNED(frame, word)) {
+		/* Not even in speculation may a frame lead into the kernel. */
+		void __user *at =
+			(void __user *)(frame &
+					array_index_mask_nospec(frame, limit));
+
+		if (!at)
+			break;
+		floor = frame + 2 * word;
+		if (word == sizeof(long)) {
+			unsafe_get_user(address, (unsigned long __user *)at + 1,
+					out);
+			unsafe_get_user(frame, (unsigned long __user *)at, out);
+		} else {
+			unsafe_get_user(address, (u32 __user *)at + 1, out);
+			unsafe_get_user(frame, (u32 __user *)at, out);
+		}
+		if (address < PAGE_SIZE || address > limit)
+			break;
+		*next++ = address;
+	}
+out:
+	user_read_access_end();
+	return next - stack;
+}
+
+static unsigned int user_stack(u64 *stack, unsigned int room,
+			       struct pt_regs *regs)
+{
+	unsigned int depth = 0;
+	u8 probe;
+
+	if (!room)
+		return 0;
+	stack[depth++] = regs->ip;
+	/*
+	 * The NMI may have come in the middle of an address-space switch. Only
+	 * this function can tell, so it vouches for the loads that follow.
+	 */
+	if (!regs->bp || copy_from_user_nmi(&probe, (void __user *)regs->bp, 1))
+		return depth;
+
+	pagefault_disable();
+	if (user_64bit_mode(regs))
+		depth += follow_frames(stack + 1, room - 1, regs->bp, regs->sp,
+				       8);
+	else
+		depth += follow_frames(stack + 1, room - 1, (u32)regs->bp,
+				       (u32)regs->sp, 4);
+	pagefault_enable();
+	return depth;
+}
+
+/* For an unwinder in user space. Returns the size of @copy. */
+static noinline u32 copy_user_stack(struct pctr_user_stack *copy,
+				    struct pt_regs *regs)
+{
+	const u64 narrow[ARRAY_SIZE(copy->regs)] = {
+		regs->ax, regs->cx, regs->dx, regs->bx, regs->sp,
+		regs->bp, regs->si, regs->di, regs->ip
+	};
+	u32 size = 0;
+
+	memcpy(copy->regs, narrow, sizeof(narrow));
+	copy->is_64bit = user_64bit_mode(regs);
+#ifdef CONFIG_X86_64
+	if (copy->is_64bit)
+		memcpy(copy->regs,
+		       ((const u64[]){ regs->ax, regs->dx, regs->cx, regs->bx,
+				       regs->si, regs->di, regs->bp, regs->sp,
+				       regs->r8, regs->r9, regs->r10, regs->r11,
+				       regs->r12, regs->r13, regs->r14,
+				       regs->r15, regs->ip }),
+		       sizeof(copy->regs));
+#endif
+	while (size < PCTR_MAX_USER_STACK) {
+		unsigned long from = regs->sp + size;
+		u32 step = min_t(u32, PAGE_SIZE - offset_in_page(from),
+				 PCTR_MAX_USER_STACK - size);
+
+		if (copy_from_user_nmi(copy->bytes + size, (void __user *)from,
+				       step))
+			break;
+		size += step;
+	}
+	copy->size = round_down(size, sizeof(u64));
+	return sizeof(*copy) + copy->size;
+}
+
+/* @sample has room for the longest record that @flags allow. NMI context. */
+void pctr_stack_capture(struct pctr_sample *sample, struct pt_regs *regs,
+			u32 flags)
+{
+	unsigned int kernel = 0, user = 0;
+
+	if (!user_mode(regs)) {
+		kernel = kernel_stack(sample->stack, regs);
+		regs = task_pt_regs(current);
+	}
+	if (current->mm && !(current->flags & (PF_KTHREAD | PF_IO_WORKER)) &&
+	    user_mode(regs)) {
+		user = user_stack(sample->stack + kernel,
+				  PCTR_MAX_FRAMES - kernel, regs);
+		if (flags & PCTR_USER_STACK)
+			sample->header.size += copy_user_stack(
+				(void *)(sample->stack + kernel + user), regs);
+	}
+	sample->kernel_frames = kernel;
+	sample->user_frames = user;
+	sample->header.size += (kernel + user) * sizeof(*sample->stack);
+}
+
+/* Takes every kernel address out of @sample, which may shrink. */
+void pctr_stack_hide_kernel(struct pctr_sample *sample)
+{
+	if (sample->header.mode == PCTR_MODE_OS)
+		sample->ip = 0;
+	memmove(sample->stack, sample->stack + sample->kernel_frames,
+		sample->user_frames * sizeof(*sample->stack));
+	sample->header.size -= sample->kernel_frames * sizeof(*sample->stack);
+	sample->kernel_frames = 0;
+}
