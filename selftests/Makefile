@@ -18,7 +18,7 @@ scripts := run.sh perf.sh model.sh command.sh events.sh stat.sh profile.sh ances
 library := $(O)/tools/lib/libpctr.a
 support := $(addprefix $(obj)/lib/, machine.o module.o sets.o) $(library)
 
-all: $(addprefix $(bin)/, $(suites) $(scripts) spin known split split.so bench)
+all: $(addprefix $(bin)/, $(suites) $(scripts) spin known split split.so shapes bench)
 
 $(addprefix $(bin)/, $(suites)): $(bin)/%: $(obj)/%.o $(obj)/lib/harness.o $(support) | $(bin)
 	$(build) -s $^ -o $@
@@ -32,6 +32,9 @@ $(bin)/spin $(bin)/known: $(bin)/%: $(obj)/%.o $(obj)/lib/machine.o | $(bin)
 
 $(bin)/split: split.c | $(bin)
 	$(build) -fPIE -pie $< -o $@
+
+$(bin)/shapes: shapes.c | $(bin)
+	$(build) -fomit-frame-pointer $< -o $@
 
 $(bin)/split.so: split.c | $(bin)
 	$(build) -fPIC -shared $< -o $@

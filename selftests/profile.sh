@@ -6,10 +6,12 @@ here=$(realpath "$(dirname "$0")")
 # shellcheck source=selftests/lib/tap.sh
 . "$here/tap.sh"
 
-loop=200000000 split=$here/split
+loop=200000000 split=$here/split shapes=$here/shapes
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 cd "$scratch" || exit
+export XDG_CACHE_HOME="$scratch/cache"
+cache=$XDG_CACHE_HOME/pctr/objects
 
 record() { pctr record -e instructions:u -c 200000 "$@"; }
 
@@ -52,7 +54,7 @@ known() { grep -E 'sixty|thirty|ten ' | grep -v 'asm_\|__irqentry' | sed 's/;.*;
 perf_reads_the_same() {
 	record -g "$split" $loop fork || return
 	perfs_stacks | known >theirs
-	pctr report --folded | awk '{ print $1, $2 / 200000 }' | known >ours
+	pctr report --folded --no-inline | awk '{ print $1, $2 / 200000 }' | known >ours
 	cat errors ours
 	[ ! -s errors ] && [ -s ours ] && diff ours theirs &&
 		perf report --stdio --no-children -g none -n --sort sym 2>errors | awk '$NF == "sixty" { print $2 }' >theirs &&
@@ -68,10 +70,33 @@ perf_reads_kernel_symbols() {
 	[ ! -s errors ] && grep -q chacha ours && diff ours theirs
 }
 
-a_replaced_binary_gives_no_names() {
-	cp "$split" copy && record ./copy $((loop / 10)) && cp "$here/spin" copy &&
+# The command replaces its program, and deletes the next one, while it is recorded.
+changed_files_keep_their_names() {
+	cp "$split" copy && cp "$shapes" gone &&
+		record sh -c "./copy $((loop / 2)); sleep 0.3; cp $here/spin copy; ./gone plain $((loop / 2)); sleep 0.3; rm gone" &&
+		pctr report 2>&1 >out | diff - /dev/null && grep ' copy  *sixty' out && grep ' gone  *leaf' out
+}
+
+a_replaced_binary_that_was_not_kept_gives_no_names() {
+	cp "$split" copy && record ./copy $((loop / 10)) && cp "$here/spin" copy && rm -r "$cache" &&
 		pctr report 2>&1 | has 'copy has changed since it was recorded' &&
 		pctr report 2>/dev/null | awk '$4 == "copy" { n++; bad += $5 !~ /^0x/ } END { exit bad || !n }'
+}
+
+the_cache_is_bounded() {
+	rm -rf "$cache" && mkdir -p "$cache" && truncate -s 600M "$cache/older" "$cache/newer" &&
+		touch -t 200001010000 "$cache/older" && record "$split" 2000000 &&
+		[ ! -e "$cache/older" ] && rm "$cache/newer"
+}
+
+# Its program and its JIT map are in a mount namespace that is gone by the report.
+a_container_has_names() {
+	mkdir -p /app && rm -f began go && mkfifo began go || return
+	JIT_MAP=1 unshare -pfm sh -c "mount -t tmpfs app /app; mount -t tmpfs tmp /tmp; cp $shapes /app/server
+		exec /app/server await 0 jit $loop await 0" >began <go &
+	exec 3<began 4>go && read -r _ <&3 &&
+		record -g -p "$(pidof server)" sh -c 'echo >&4; read -r _ <&3; sleep 0.3; echo >&4' && wait $! &&
+		pctr report | grep ' server  *leaf'
 }
 
 files_are_private_and_old_ones_kept() {
@@ -92,9 +117,9 @@ sigkill_leaves_what_was_written() {
 }
 
 a_full_disk_leaves_what_was_written() {
-	mkdir small && mount -t tmpfs -o size=400k tmpfs small || return
-	fails_with 1 'No space left' pctr record -o small/data -e instructions:u -c 100000 -g "$split" $((loop * 6)) &&
-		pctr report -i small/data | has sixty
+	mkdir small && mount -t tmpfs -o size=100k tmpfs small || return
+	fails_with 1 'No space left' pctr record -o small/data -e instructions:u -c 100000 -g "$split" $((loop * 2)) &&
+		pctr report -i small/data >out && has 'samples of instructions:u' <out && grep ' split  *split  *sixty' out
 	status=$?
 	umount small
 	return $status
@@ -105,6 +130,73 @@ losses_are_in_the_file_and_the_closing_line() {
 	record --ring-kb 4 sh -c "kill -STOP \$PPID; $split $loop; kill -CONT \$PPID" 2>&1 |
 		grep -E '\([1-9][0-9,]* lost' && pctr report 2>&1 | has 'samples were lost' &&
 		perf report --stats | has ' LOST events'
+}
+
+gaps() { pctr report --json 2>/dev/null | grep -o '"gaps":.*'; }
+# samples_in SYMBOL
+samples_in() { pctr report --no-children --sort symbol 2>/dev/null | awk -v name="$1" '$NF == name { print $2 }'; }
+
+# The process has ended by the time that the recorder goes on.
+lost_mappings_are_a_gap() {
+	record taskset 1 sh -c "kill -STOP \$PPID; $shapes maps 3000; $split 20000000; kill -CONT \$PPID" 2>&1 |
+		has 'mappings filled up' && pctr report 2>/dev/null | has 'mappings filled up' &&
+		gaps | has 'mappings filled up'
+}
+
+lost_mappings_are_read_again() {
+	rm -f go && mkfifo go &&
+		record taskset 1 sh -c "kill -STOP \$PPID; $shapes maps 3000
+			$shapes plain 20000000 await 3 3<>go | { read -r _; kill -CONT \$PPID; sleep 1; echo >go; }" &&
+		near "$(samples_in leaf)" 100 50
+}
+
+a_cpu_that_returns_has_names() {
+	online=/sys/devices/system/cpu/cpu1/online
+	record -a sh -c "echo 0 >$online; echo 1 >$online; taskset 2 $shapes plain $loop" &&
+		near "$(samples_in leaf)" 1000 100
+}
+
+the_first_samples_have_the_commands_name() {
+	pctr record -e instructions:k -c 2000 "$split" 2000 && pctr report --sort process >out &&
+		has split <out && ! grep ' :[0-9]' out
+}
+
+the_total_is_in_the_file() {
+	pctr record -e instructions:u -c 7000000 "$here/spin" 20000000 2>&1 | grep ' for 20,0[0-9][0-9],[0-9]* instructions:u' &&
+		pctr report | grep '^# 2 samples of instructions:u, for 14,000,000 of 20,0' &&
+		near "$(pctr report --json | sed 's/.*"counted": \([0-9]*\).*/\1/')" 20000000 200
+}
+
+# Under shared, counters that are set on a CPU push a task's out.
+counters_that_are_taken_are_a_gap() {
+	pctr record -e branches:u -c 100000 sh -c "$here/spin 2000000
+		pctr set r00c5,r01c5,r02c5,r04c5; $here/spin 20000000; pctr clear" 2>errors
+	[ $? = 1 ] && has 'has a gap: samples are missing' <errors &&
+		pctr report 2>/dev/null | has 'samples are missing' && gaps | has 'samples are missing' &&
+		pctr report --json 2>/dev/null | has '"counted": null'
+}
+
+many_processes_share_one_set() {
+	pids=$(for _ in $(seq 20); do sleep 100 >/dev/null 2>&1 & echo $!; done)
+	# shellcheck disable=SC2016 # the command's shell expands it
+	record -p "$pids" sh -c 'ls -l /proc/$PPID/fd' >out
+	status=$?
+	# shellcheck disable=SC2086 # it is a list
+	kill $pids
+	[ $status = 0 ] && [ "$(grep -c /dev/pctr out)" = 1 ]
+}
+
+a_thousand_threads_take_few_files() {
+	rm -f began go && mkfifo began go || return
+	"$shapes" idle_threads 1000 await 0 plain 20000000 await 0 >began <go &
+	# shellcheck disable=SC3045 # every shell here has it
+	exec 3<began 4>go && read -r _ <&3 && ulimit -n 1024 &&
+		record -p $! sh -c 'echo >&4; read -r _ <&3; echo >&4' && near "$(samples_in leaf)" 100 50
+}
+
+frame_pointers_stop_at_a_stray_address() {
+	record --call-graph fp "$shapes" stray 20000000 2>&1 | grep -E ' (9[0-9]|100)\.[0-9]*% of user stacks cut' &&
+		pctr report --folded | has 'shapes;[cut];stray ' && ! perfs_stacks | grep 'unknown.*stray'
 }
 
 top_prints_frames_when_piped() {
@@ -135,8 +227,14 @@ for driver in shared direct; do
 		threads_split_true a_frequency_splits_true cpus_and_old_processes_have_names; do
 		check $test.$driver $test
 	done
+	[ $driver != shared ] || check counters_that_are_taken_are_a_gap counters_that_are_taken_are_a_gap
 done
-for test in perf_reads_the_same perf_reads_kernel_symbols a_replaced_binary_gives_no_names \
+for test in perf_reads_the_same perf_reads_kernel_symbols changed_files_keep_their_names \
+	a_replaced_binary_that_was_not_kept_gives_no_names the_cache_is_bounded a_container_has_names \
+	lost_mappings_are_a_gap lost_mappings_are_read_again a_cpu_that_returns_has_names \
+	the_first_samples_have_the_commands_name \
+	the_total_is_in_the_file many_processes_share_one_set a_thousand_threads_take_few_files \
+	frame_pointers_stop_at_a_stray_address \
 	files_are_private_and_old_ones_kept ctrl_c_leaves_a_whole_file sigkill_leaves_what_was_written \
 	a_full_disk_leaves_what_was_written losses_are_in_the_file_and_the_closing_line \
 	top_prints_frames_when_piped; do

@@ -15,11 +15,12 @@ override CPPFLAGS += -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DPCTR_VERSION='"$(VER
 # From glibc 2.34 these are part of libc.
 override LDLIBS += -pthread -ldl
 
-profiler_packages := glib-2.0 jansson libdw libelf ncursesw
+profiler_packages := glib-2.0 jansson libdw libelf libzstd ncursesw
 objects = $(patsubst %.c,$(O)/obj/%.o,$(wildcard $(1)))
 library := $(call objects,lib/*.c lib/*/*.c)
 common := $(call objects,pctr/cli.c pctr/workload.c)
-profiler := $(call objects,pctr/record.c pctr/report.c pctr/top.c pctr/profile/*.c)
+profiler := $(call objects,$(addprefix pctr/,record.c report.c annotate.c diff.c top.c) \
+	pctr/profile/*.c)
 command := $(filter-out $(profiler),$(call objects,pctr/*.c pctr/stat/*.c))
 
 programs := $(O)/bin/pctr $(O)/libexec/pctr/pctr-profile

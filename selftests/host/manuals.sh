@@ -44,7 +44,7 @@ has_ioctls() { names_all "$man/pctr.4.scd" < <(grep -oP 'define \KPCTR_IOC_\w+' 
 has_parameters() { names_all "$man/pctr.4.scd" < <(grep -rhoP 'module_param_cb\(\K\w+' "$top/module"); }
 has_files() { names_all "$man/pctr.4.scd" < <(grep -oP '^(static|FIELD).*_ATTR\w*\(\K\w+' "$top/module/sysfs.c"); }
 
-for command in show list explain set clear apply stat record report top doctor; do
+for command in show list explain set clear apply stat record report annotate diff top doctor; do
 	check "options_of_$command" has_options $command
 done
 for test in has_functions has_ioctls has_parameters has_files; do

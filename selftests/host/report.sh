@@ -40,24 +40,8 @@ real_programs_agree() {
 		agrees && has libc.so <ours
 }
 
-# A timer seldom lands on a stub, so this one is made to jump to itself.
 plt_stubs_have_names() {
-	cat >stub.c <<'PROGRAM'
-#include <signal.h>
-#include <stdlib.h>
-#include <sys/time.h>
-#include <unistd.h>
-int main(void)
-{
-	char *stub = (char *)labs;
-
-	*(char **)(stub + 6 + *(int *)(stub + 2)) = stub;
-	signal(SIGVTALRM, _exit);
-	setitimer(ITIMER_VIRTUAL, &(struct itimerval){ .it_value.tv_usec = 50000 }, NULL);
-	return labs(0);
-}
-PROGRAM
-	compile stub -fno-builtin -fno-pie -no-pie -fcf-protection=none -Wl,-z,lazy stub.c &&
+	compile stub -fno-builtin -fno-pie -no-pie -fcf-protection=none -Wl,-z,lazy "$host/stub.c" &&
 		record sh -c './stub; true' && rows .symbol | has labs@plt
 }
 
@@ -85,7 +69,7 @@ stacks_agree() {
 		/^\t/ { stack = ";" $2 stack; next }
 		{ count[comm stack] += period } END { for (s in count) print s, count[s] }' |
 		grep -o ';main;all_three.*' | totals >theirs
-	pctr report --folded | grep -o ';main;all_three.*' | totals >ours
+	pctr report --folded --no-inline | grep -o ';main;all_three.*' | totals >ours
 	same
 }
 totals() { awk '{ n[$1] += $2 } END { for (k in n) print k, n[k] }'; }
@@ -112,19 +96,12 @@ losses_agree() {
 	same
 }
 
-refuses() { record "${@:2}" ./split 20000000 && fails_with 1 "$1" pctr report; }
-refuses_a_pipe() {
-	perf_record - -e cpu-clock:u ./split 20000000 >piped && fails_with 1 'pipe format' pctr report -i piped
-}
-refuses_a_directory() {
-	perf_record threads --threads -e cpu-clock:u ./split 20000000 &&
-		fails_with 1 '--threads' pctr report -i threads
-}
 refuses_what_is_no_recording() {
-	: >empty && mkfifo fifo &&
+	: >empty &&
 		fails_with 1 'not a perf.data file' pctr report -i empty &&
 		fails_with 1 'not a perf.data file' pctr report -i split &&
-		fails_with 1 'not a regular file' timeout 10 pctr report -i fifo &&
+		fails_with 1 'not a regular file' pctr report -i /dev/zero &&
+		fails_with 1 'not a perf.data file' pctr report -i <(yes) &&
 		fails_with 1 'No such file' pctr report -i missing
 }
 
@@ -199,9 +176,7 @@ for test in real_programs_agree plt_stubs_have_names assembly_labels_have_names 
 	totals_agree events_and_cpus_agree losses_agree; do
 	check $test $test
 done
-check refuses_compression refuses 'compressed records' -z
-check refuses_dwarf_stacks refuses 'DWARF call graphs' --call-graph dwarf
-for test in refuses_a_pipe refuses_a_directory refuses_what_is_no_recording lines separate_debug_files \
+for test in refuses_what_is_no_recording lines separate_debug_files \
 	nameless_code_is_one_frame demangling jit_maps; do
 	check $test $test
 done

@@ -94,7 +94,7 @@ base_tools=(bash dash coreutils diffutils findutils grep gzip mawk sed tar util-
 # What building tools/ takes, and what the guest runs besides.
 # shellcheck disable=SC2034
 build_packages=(gcc make libc6-dev pkgconf libpfm4-dev libjansson-dev libglib2.0-dev libdw-dev
-	libiberty-dev libncurses-dev)
+	libiberty-dev libncurses-dev libzstd-dev)
 # shellcheck disable=SC2034
 guest_packages=(busybox-static linux-perf libpfm4 ncurses-base)
 

@@ -10,6 +10,7 @@ pctr - count and sample x86 performance events
 *pctr* *list*|*explain*|*set*|*clear*|*apply*|*doctor* [_options_] [_operands_]++
 *pctr* *stat*|*record* [_options_] [_command_...]++
 *pctr* *report*|*top* [_options_]++
+*pctr* *annotate*|*diff* [_options_] [_operands_]++
 *pctr* [_subcommand_] *--help*++
 *pctr* *--version*
 
@@ -17,7 +18,8 @@ pctr - count and sample x86 performance events
 
 pctr drives the counters of the *pctr*(4) module. A count is exact or it is an
 error: events are never multiplexed or scaled. An option that *perf*(1) also has
-means the same. *list*, *explain*, *report* and *apply --check* need no module.
+means the same. *list*, *explain*, *report*, *annotate*, *diff* and
+*apply --check* need no module.
 
 Members of the group *pctr* may count and sample their own processes in user
 mode. For them an event with no modifier counts in user mode, and is shown with
@@ -236,7 +238,7 @@ Samples a command and all that it starts, into a file that perf can read too.
 *-c*, *--count* _PERIOD_
 	Or one sample every _PERIOD_ events.
 
-*-g*
+*-g*, *--call-graph* *fp*
 	With call stacks. User stacks need frame pointers.
 
 *-o*, *--output* _FILE_
@@ -245,34 +247,80 @@ Samples a command and all that it starts, into a file that perf can read too.
 *--ring-kb* _N_
 	The size of each CPU's ring; by default 512.
 
+The file has each event's total, and any gap in the recording. If the events were
+not all counted, the exit status is 1. A copy of each sampled program and library
+goes to _$XDG_CACHE_HOME/pctr/objects_, which holds at most 1 GiB.
+
 ## report [OPTIONS]
 
 Shows where the samples fell, in a recording of pctr's or of perf's.
 
 *-i*, *--input* _FILE_
-	By default _perf.data_.
+	By default _perf.data_. It may be a pipe, or *-* for standard input.
 
 *-s*, *--sort* _COLUMNS_
-	A list of *process*, *pid*, *cpu*, *object*, *symbol* and *line*.
+	A list of *process*, *pid*, *thread*, *cpu*, *object*, *symbol* and *line*.
 	By default *process,object,symbol*.
 
 *--lines*
 	Add source lines.
 
-*--total*
+*--total*, *--children*
 	Order by a function's share together with all that it calls.
 
-*--process*, *--object*, *--symbol* _GLOB_; *-p*, *--pid* _PIDS_; *-C*, *--cpu* _CPUS_; *-e*, *--event* _EVENT_
+*--no-children*
+	Leave that share out, which is quicker.
+
+*--callers*, *--callees* _SYMBOL_
+	A tree of the function's callers, or of what it calls. _SYMBOL_ may be a glob.
+
+*--inline*, *--no-inline*
+	Show inlined functions, or not. By default stacks have them and tables do not.
+
+*--process*, *--object*, *--symbol* _GLOB_; *-p*, *--pid* _PIDS_; *--thread* _TIDS_; *-C*, *--cpu* _CPUS_; *-e*, *--event* _EVENT_
 	Show only these.
 
 *--json*, *--folded*, *--flamegraph* _FILE_
 	Print JSON, print folded stacks, or write a flame graph as SVG.
 
+*--stdio*; *-n*, *--show-nr-samples*; *-g*, *--call-graph* [_STYLE_]
+	Perf's options, which change nothing here.
+
+Files that are missing or stripped are sought on the servers in
+*DEBUGINFOD_URLS*, if that is set.
+
+## annotate [OPTIONS] [SYMBOL]
+
+Shows a function's samples by source line and by instruction, through
+*objdump*(1). _SYMBOL_ may be a glob, and by default is the hottest function.
+*-i*, *--input*, *--object*, *--json* and *--stdio* are as for *report*.
+
+*-e*, *--event* _EVENT_
+	By default the first.
+
+*-s*, *--symbol* _SYMBOL_
+	The same as the operand.
+
+## diff [OPTIONS] [BEFORE AFTER]
+
+Shows how each function's share has changed between two recordings of one event,
+by default _perf.data.old_ and _perf.data_. *-e*, *--event*, *--process*,
+*--object*, *--symbol* and *--json* are as for *report*.
+
+*-s*, *--sort* _COLUMNS_
+	By default *symbol*.
+
+*--flamegraph* _FILE_
+	Write _AFTER_'s stacks as SVG: red where the share grew, blue where it shrank.
+
 ## top [OPTIONS]
 
 Shows each CPU's rates and the hottest functions, live; *q* quits. Without a
 terminal it prints plain text. *-e* (one event), *-F*, *-c*, *-a*, *-C* and *-p*
-(one process) are as for *record*. The default is all CPUs.
+are as for *record*. The default is all CPUs.
+
+*-g*, *--call-graph* _METHOD_
+	As for *record*. Orders functions by their share with all that they call.
 
 *-I* _MS_, *-n* _FRAMES_
 	The time between frames, by default 1000; stop after this many.

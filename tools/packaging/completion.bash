@@ -38,7 +38,9 @@ _pctr_value() {
 	--counter) _pctr_counters ;;
 	-p | --pid) _pids ;;
 	-[io] | --baseline | --input | --output | --flamegraph) _filedir ;;
-	-s | --sort) _pctr_list process pid cpu object symbol line ;;
+	-s | --sort) _pctr_list process pid thread cpu object symbol line ;;
+	--call-graph) _pctr_offer fp ;;
+	--callers | --callees | --thread) ;;
 	-[Dt] | --delay | --fail-above | --tid | --tolerance) ;;
 	-[CcFInrx] | --cpu | --count | --freq | --repeat | --ring-kb | --process | --object | --symbol) ;;
 	*) return 1 ;;
@@ -56,10 +58,12 @@ _pctr() {
 		[apply]='--check'
 		[stat]='-A -a -C -D -e -I -o -p -r -t -x --baseline --compare --direct --fail-above --json
 			--per-core --per-socket --per-thread --rerun --tolerance'
-		[record]='-a -C -c -e -F -g -o -p --direct --ring-kb'
-		[report]='-C -e -i -p --flamegraph --folded --json --lines --object --process
-			--sort --symbol --total'
-		[top]='-C -c -e -F -I -n -p --direct'
+		[record]='-a -C -c -e -F -g -o -p --call-graph --direct --ring-kb'
+		[report]='-C -e -i -p --callees --callers --flamegraph --folded --inline --json --lines
+			--no-children --no-inline --object --process --sort --symbol --thread --total'
+		[annotate]='-e -i --json --object'
+		[diff]='-e --flamegraph --json --object --process --sort --symbol'
+		[top]='-C -c -e -F -g -I -n -p --call-graph --direct'
 		[doctor]='--json'
 	)
 	_init_completion -n : || return
@@ -76,6 +80,7 @@ _pctr() {
 			-[CcFIeoprx] | --cpu | --count | --event | --freq | --output | --pid | --repeat | --ring-kb)
 				((i++))
 				;;
+			--call-graph) ((i++)) ;;
 			-*) ;;
 			*)
 				# COMP_WORDS is also split at the colons of event names.
@@ -91,7 +96,7 @@ _pctr() {
 	-*) _pctr_offer "${options[${words[1]}]-}" --help ;;
 	*:list | *:explain | *:set) _pctr_events ;;
 	*:clear) _pctr_counters ;;
-	*:apply) _filedir ;;
+	*:apply | *:diff) _filedir ;;
 	esac
 }
 

@@ -9,11 +9,11 @@ Source0:        pctr-%{version}.tar.gz
 ExclusiveArch:  x86_64 %{ix86}
 BuildRequires:  gcc make pkgconf scdoc
 BuildRequires:  binutils-devel elfutils-devel glib2-devel jansson-devel
-BuildRequires:  libpfm-devel ncurses-devel
+BuildRequires:  libpfm-devel libzstd-devel ncurses-devel
 # It is loaded when an event name needs it, so rpm cannot see that it is used.
 Requires:       libpfm
 Requires:       pctr-dkms = %{version}-%{release}
-Suggests:       bash-completion
+Suggests:       bash-completion binutils
 
 %description
 pctr drives the performance counters of x86 processors. A count is exact, or

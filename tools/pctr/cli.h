@@ -28,7 +28,8 @@ struct command {
 
 extern const struct command show_command, list_command, explain_command,
 	set_command, clear_command, apply_command, stat_command, doctor_command,
-	record_command, report_command, top_command;
+	record_command, report_command, annotate_command, diff_command,
+	top_command;
 
 int openbsd_main(int argc, char **argv);
 

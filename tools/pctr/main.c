@@ -18,6 +18,8 @@ static const char help[] =
 	"  record    sample them into perf.data\n"
 	"  report    show where the samples fell\n"
 	"  top       the same, live\n"
+	"  annotate  show a function's samples by line and instruction\n"
+	"  diff      compare two recordings\n"
 	"  doctor    check that this machine's counts can be trusted\n"
 	"\n"
 	"\"pctr COMMAND --help\" has the options. OpenBSD's work too: -l, -s, -f.\n";
@@ -53,6 +55,7 @@ int main(int argc, char **argv)
 	run_command(commands, argc - 1, argv + 1);
 
 	if (!strcmp(word, "record") || !strcmp(word, "report") ||
+	    !strcmp(word, "annotate") || !strcmp(word, "diff") ||
 	    !strcmp(word, "top"))
 		run_profiler(argv);
 	if (!strcmp(word, "--help") || !strcmp(word, "-h") ||

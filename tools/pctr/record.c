@@ -1,18 +1,19 @@
 // SPDX-License-Identifier: MIT
 #include <errno.h>
 
+#include "profile/cache.h"
 #include "profile/capture.h"
+#include "profile/text.h"
 #include "profile/writer.h"
 
-/* How long a mapping may wait in perf's buffer, and so be lost to a SIGKILL. */
+/* How long a record may wait in the writer's buffer, and so be lost to a SIGKILL. */
 #define FLUSH_NS (250 * NS_PER_MS)
 
-struct recording {
+struct recorder {
 	struct capture capture;
 	struct writer writer;
 	bool stacks; /* every event's samples have a call chain, if any do */
 	bool began;
-	uint64_t samples, lost, throttled;
 };
 
 struct sample_record {
@@ -24,137 +25,84 @@ struct sample_record {
 	uint64_t period;
 };
 
-static struct recording recording;
+static struct recorder recorder;
 
-static uint64_t *add_frames(uint64_t *to, uint64_t context, const __u64 *frames,
-			    unsigned int count)
+static void write_sample(const struct sample *sample, void *unused)
 {
-	if (!count)
-		return to;
-	*to++ = context;
-	while (count--)
-		*to++ = *frames++;
-	return to;
+	static const uint16_t modes[MODES] = {
+		[IN_USER] = PERF_RECORD_MISC_USER,
+		[IN_KERNEL] = PERF_RECORD_MISC_KERNEL,
+		[IN_GUEST] = PERF_RECORD_MISC_GUEST_KERNEL,
+	};
+	size_t size =
+		sizeof(struct sample_record) +
+		(recorder.stacks ? (1 + sample->depth) * sizeof(uint64_t) : 0);
+	struct sample_record *record = writer_reserve(&recorder.writer, size);
+	uint64_t *chain = (uint64_t *)(record + 1);
+
+	*record = (struct sample_record){
+		.header = { PERF_RECORD_SAMPLE, modes[sample->mode], size },
+		.id = sample->event + 1,
+		.ip = sample->ip,
+		.pid = sample->pid,
+		.tid = sample->tid,
+		.time = sample->time,
+		.cpu = sample->cpu,
+		.period = sample->period,
+	};
+	if (recorder.stacks)
+		*chain++ = sample->depth;
+	if (sample->depth)
+		memcpy(chain, sample->stack, sample->depth * sizeof(*chain));
 }
 
-static void write_sample(const struct pctr_sample *sample)
+static void write_record(const struct perf_event_header *record, uint64_t time,
+			 void *unused)
 {
-	unsigned int kernel = sample->kernel_frames, user = sample->user_frames;
-	unsigned int chain = kernel + !!kernel + user + !!user;
-	size_t size = sizeof(struct sample_record) +
-		      (recording.stacks ? (1 + chain) * sizeof(uint64_t) : 0);
-	struct sample_record *record = writer_reserve(&recording.writer, size);
-	uint64_t *frames = (uint64_t *)(record + 1);
-
-	*record =
-		(struct sample_record){ { PERF_RECORD_SAMPLE,
-					  sample->header.mode == PCTR_MODE_USR ?
-						  PERF_RECORD_MISC_USER :
-						  PERF_RECORD_MISC_KERNEL,
-					  size },
-					sample->header.counter + 1,
-					sample->ip,
-					sample->pid,
-					sample->tid,
-					sample->header.time,
-					sample->header.cpu,
-					0,
-					sample->period };
-	recording.samples++;
-	if (!recording.stacks)
-		return;
-	*frames++ = chain;
-	frames = add_frames(frames, PERF_CONTEXT_KERNEL, sample->stack, kernel);
-	add_frames(frames, PERF_CONTEXT_USER, sample->stack + kernel, user);
-}
-
-static void write_with_id(const void *body, size_t size,
-			  const struct pctr_record *from)
-{
-	struct perf_event_header *record = writer_reserve(
-		&recording.writer, size + sizeof(struct sample_id));
-
-	memcpy(record, body, size);
-	record->size = size + sizeof(struct sample_id);
-	*(struct sample_id *)((char *)record + size) =
-		(struct sample_id){ UINT32_MAX, UINT32_MAX, from->time,
-				    from->cpu,	0,	    from->counter + 1 };
-}
-
-static int write_ring_record(const struct pctr_record *record, void *unused)
-{
-	uint64_t id = record->counter + 1;
-
-	if (record->type == PCTR_RECORD_SAMPLE) {
-		write_sample((const struct pctr_sample *)record);
-	} else if (record->type == PCTR_RECORD_LOST) {
-		struct lost_record lost = {
-			{ PERF_RECORD_LOST, 0, 0 },
-			id,
-			((const struct pctr_lost *)record)->count
-		};
-
-		recording.lost += lost.count;
-		write_with_id(&lost, sizeof(lost), record);
-	} else if (record->type == PCTR_RECORD_THROTTLE) {
-		struct throttle_record throttle = {
-			{ PERF_RECORD_THROTTLE, 0, 0 }, record->time, id, id
-		};
-
-		recording.throttled++;
-		write_with_id(&throttle, sizeof(throttle), record);
-	}
-	return 0;
-}
-
-static void write_mapping(const struct perf_event_header *record, uint64_t time,
-			  void *unused)
-{
-	memcpy(writer_reserve(&recording.writer, record->size), record,
+	memcpy(writer_reserve(&recorder.writer, record->size), record,
 	       record->size);
 }
 
-static void drain(void)
+static uint64_t bytes_so_far(void)
 {
-	struct writer *writer = &recording.writer;
-	uint64_t before = writer->header.data.size + writer->used;
+	return recorder.writer.header.data.size + recorder.writer.used;
+}
 
-	/* Second, so that no sample is in the file without its mapping. */
-	capture_drain_samples(&recording.capture, write_ring_record, NULL);
-	capture_drain_mappings(&recording.capture, write_mapping, NULL);
-	if (writer->header.data.size + writer->used != before)
-		write_mapping(
-			&(struct perf_event_header){
-				RECORD_FINISHED_ROUND, 0,
-				sizeof(struct perf_event_header) },
-			0, NULL);
+/* Perf puts the records of two rounds in order at a time. */
+static void end_round(uint64_t bytes_before)
+{
+	struct perf_event_header end = { RECORD_FINISHED_ROUND, 0,
+					 sizeof(end) };
+
+	if (bytes_so_far() != bytes_before)
+		write_record(&end, 0, NULL);
 }
 
 static void describe_events(void)
 {
-	struct capture *capture = &recording.capture;
-	struct writer *writer = &recording.writer;
+	struct capture *capture = &recorder.capture;
+	struct writer *writer = &recorder.writer;
 
 	writer->count = pctr_events_count(capture->events);
 	for (unsigned int i = 0; i < writer->count; i++)
-		recording.stacks |=
+		recorder.stacks |=
 			!!(pctr_events_get(capture->events, i)->flags &
 			   PCTR_STACK);
 
 	for (unsigned int i = 0; i < writer->count; i++) {
 		const struct pctr_event *event =
 			pctr_events_get(capture->events, i);
-		const char *name = pctr_name(capture->sets[0], i);
+		const char *name = pctr_name(capture->set, i);
 		/* The library adds to the name when it leaves the kernel out. */
 		uint32_t modes = strcmp(name, pctr_events_name(capture->events,
 							       i)) != 0 ?
 					 PCTR_USR :
 					 event->flags & (PCTR_USR | PCTR_OS);
-		bool clock = event->flags & PCTR_CPU_CLOCK;
+		bool software = event->flags & PCTR_SOFTWARE;
 
 		writer->names[i] = name;
 		writer->attrs[i] = (struct perf_event_attr){
-			.type = clock ? PERF_TYPE_SOFTWARE : PERF_TYPE_RAW,
+			.type = software ? PERF_TYPE_SOFTWARE : PERF_TYPE_RAW,
 			.size = sizeof(struct perf_event_attr),
 			.config = pctr_perf_config(event),
 			.config1 = event->extra,
@@ -163,9 +111,13 @@ static void describe_events(void)
 			.sample_type =
 				SAMPLE_ID_TYPE | PERF_SAMPLE_IP |
 				PERF_SAMPLE_PERIOD |
-				(recording.stacks ? PERF_SAMPLE_CALLCHAIN : 0),
+				(recorder.stacks ? PERF_SAMPLE_CALLCHAIN : 0),
 			.exclude_user = modes == PCTR_OS,
 			.exclude_kernel = modes == PCTR_USR,
+			.exclude_guest = !(event->flags & PCTR_GUEST),
+			.exclude_host =
+				(event->flags & (PCTR_GUEST | PCTR_HOST)) ==
+				PCTR_GUEST,
 			.sample_id_all = 1,
 			.mmap = !i,
 			.mmap2 = !i,
@@ -181,63 +133,106 @@ static void describe_events(void)
 /* A command that could not be run must not cost the user the last recording. */
 static void undo_if_not_begun(void)
 {
-	if (!recording.began)
-		writer_abandon(&recording.writer);
+	if (!recorder.began)
+		writer_abandon(&recorder.writer);
 }
 
 static void run(void)
 {
-	struct capture *capture = &recording.capture;
-	struct writer *writer = &recording.writer;
+	struct capture *capture = &recorder.capture;
+	struct writer *writer = &recorder.writer;
 	uint64_t flush_at = now_ns() + FLUSH_NS;
 	bool goes_on = true;
 
-	synthesize(capture, write_mapping, NULL);
+	capture_survey(capture);
 	writer_flush(writer);
 	if (writer->error)
 		die("%s: %s", writer->path, strerror(writer->error));
-	capture_run(capture, true);
-	workload_start(&capture->workload);
-	recording.began = true;
+	capture_start(capture);
+	recorder.began = true;
 
 	while (goes_on && !writer->error) {
-		goes_on = capture_wait(capture, flush_at);
-		drain();
+		uint64_t bytes = bytes_so_far();
+
+		goes_on = capture_poll(capture, flush_at);
+		end_round(bytes);
 		if (now_ns() < flush_at)
 			continue;
 		writer_flush(writer);
 		flush_at = now_ns() + FLUSH_NS;
 	}
-	capture_run(capture, false);
-	drain();
+	capture_stop(capture);
 	/* With the disk full, the command is left to finish its own work. */
 	while (goes_on && capture->workload.child)
 		goes_on = workload_wait(&capture->workload, NULL, 0, 0);
 }
 
-static void report_end(void)
+/* @totals is NULL if they are not known. */
+static json_t *notes_of(const GPtrArray *gaps, const uint64_t *totals)
 {
-	const struct writer *writer = &recording.writer;
-	uint64_t totals[PCTR_MAX_EVENTS];
+	json_t *gap_list = json_array(), *total_list = json_array();
 
+	for (unsigned int i = 0; i < gaps->len; i++)
+		json_array_append_new(gap_list,
+				      json_string(printable(gaps->pdata[i])));
+	for (unsigned int i = 0; totals && i < recorder.writer.count; i++)
+		json_array_append_new(total_list, json_count(totals[i]));
+	return json_pack("{ss so so}", "id", recorder.capture.recording_id,
+			 "totals", total_list, "gaps", gap_list);
+}
+
+static void print_closing_line(const uint64_t *totals)
+{
+	const struct capture *capture = &recorder.capture;
+	const struct writer *writer = &recorder.writer;
+	g_autoptr(GString) line = g_string_new("");
+
+	g_string_printf(line, "%s samples in %s (%s lost, %s throttled",
+			grouped(capture->samples), writer->path,
+			grouped(capture->lost), grouped(capture->throttled));
+	if (capture->user_stacks)
+		g_string_append_printf(line, ", %.2f%% of user stacks cut",
+				       100.0 * (double)capture->cut_stacks /
+					       (double)capture->user_stacks);
+	g_string_append_printf(line, "; %s driver)", pctr_driver(capture->set));
+	for (unsigned int i = 0; totals && i < writer->count; i++)
+		g_string_append_printf(line, "%s %s %s", i ? "," : " for",
+				       grouped(totals[i]), writer->names[i]);
+	note("%s", line->str);
+}
+
+/* Returns the exit status. */
+static int finish(char **command_line)
+{
+	struct capture *capture = &recorder.capture;
+	struct writer *writer = &recorder.writer;
+	uint64_t totals[PCTR_MAX_LIST];
+	bool exact;
+	g_autoptr(GPtrArray) gaps = capture_gaps(capture, totals, &exact);
+	json_t *notes = notes_of(gaps, exact ? totals : NULL);
+	const char *not_kept;
+
+	writer_close(writer, command_line, notes);
+	json_decref(notes);
+	machine_clear(&capture->machine);
+	not_kept = cache_finish();
 	if (writer->error)
 		die("%s: %s; what came before that can be reported",
 		    writer->path, strerror(writer->error));
-	if (recording.capture.lost_mappings)
-		note("%s records of mappings were lost, so some samples may lack names",
-		     grouped(recording.capture.lost_mappings));
-	if (pctr_totals(recording.capture.sets[0], totals) == -EIO)
-		note("the samples have gaps: %s", pctr_error());
-	note("%s samples in %s (%s lost, %s throttled; %s driver)",
-	     grouped(recording.samples), writer->path, grouped(recording.lost),
-	     grouped(recording.throttled),
-	     pctr_driver(recording.capture.sets[0]));
+	if (not_kept)
+		note("report before the sampled files change, as no copy could be kept: %s",
+		     not_kept);
+	for (unsigned int i = 0; i < gaps->len; i++)
+		note("%s has a gap: %s", writer->path, (char *)gaps->pdata[i]);
+	print_closing_line(exact ? totals : NULL);
+	return capture->workload.status ? capture->workload.status : !exact;
 }
 
 static int record(int argc, char **argv)
 {
 	static const struct option names[] = {
 		{ "all-cpus", no_argument, NULL, 'a' },
+		{ "call-graph", required_argument, NULL, OPTION_CALL_GRAPH },
 		{ "count", required_argument, NULL, 'c' },
 		{ "cpu", required_argument, NULL, 'C' },
 		{ "direct", no_argument, NULL, OPTION_DIRECT },
@@ -251,29 +246,30 @@ static int record(int argc, char **argv)
 	g_auto(GStrv) command_line = g_strdupv(argv);
 	int option;
 
-	recording.writer.path = "perf.data";
+	recorder.writer.path = "perf.data";
 	while ((option = next_option(argc, argv, "+o:" CAPTURE_LETTERS,
 				     names)) != -1) {
 		if (option == 'o')
-			recording.writer.path = optarg;
+			recorder.writer.path = optarg;
 		else if (option == 'm')
-			recording.capture.ring_kb =
+			recorder.capture.ring_kb =
 				number_option("--ring-kb", optarg, 4, 262144);
 		else
-			capture_option(&recording.capture, option);
+			capture_option(&recorder.capture, option);
 	}
-	workload_operands(&recording.capture.workload, argc, argv);
-	if (!strcmp(recording.writer.path, "-"))
+	workload_operands(&recorder.capture.workload, argc, argv);
+	if (!strcmp(recorder.writer.path, "-"))
 		die_usage("a recording must be a file, not a pipe");
 
-	capture_open(&recording.capture);
+	recorder.capture.recording_id = g_uuid_string_random();
+	recorder.capture.take_sample = write_sample;
+	recorder.capture.take_record = write_record;
+	capture_open(&recorder.capture);
 	describe_events();
-	writer_open(&recording.writer);
+	writer_open(&recorder.writer);
 	atexit(undo_if_not_begun);
 	run();
-	writer_close(&recording.writer, command_line);
-	report_end();
-	return recording.capture.workload.status;
+	return finish(command_line);
 }
 
 const struct command record_command = {

@@ -1,240 +1,247 @@
 // SPDX-License-Identifier: MIT
-#include <errno.h>
+#include <unistd.h>
 
-#include "profile/profile.h"
-#include "profile/reader.h"
+#include "profile/flamegraph.h"
+#include "profile/request.h"
+#include "profile/samples.h"
+#include "profile/text.h"
 
-#define WIDEST_COLUMN 40
+/* In a tree of callers or callees, smaller branches are added up. */
+#define LEAST_PERCENT 0.5
 
-enum format { TABLE, JSON, FOLDED, FLAMEGRAPH };
-
-struct request {
-	const char *input, *event, *svg;
-	enum format format;
-	struct recipe recipe;
-	enum column order[COLUMNS];
-	unsigned int columns;
-	bool by_total;
+struct report {
+	struct request request;
+	const char *input;
+	enum order order;
+	struct recording recording;
+	struct profile *profiles; /* one for each event */
 };
 
-/* The second name is perf's. */
-static const char *const column_names[COLUMNS][2] = {
-	[PROCESS] = { "process", "comm" }, [PID] = { "pid", "pid" },
-	[CPU] = { "cpu", "cpu" },	   [OBJECT] = { "object", "dso" },
-	[SYMBOL] = { "symbol", "sym" },	   [LINE] = { "line", "srcline" },
+enum {
+	OPTION_CALLERS = OPTION_OWN,
+	OPTION_CALLEES,
+	OPTION_INLINE,
+	OPTION_NO_INLINE,
+	OPTION_NO_CHILDREN,
+	OPTION_LINES,
+	OPTION_TOTAL,
+	OPTION_IGNORED,
 };
 
-static void add_column(struct request *request, enum column column)
+static void set_focus(struct recipe *recipe, enum shape shape)
 {
-	if (!(request->recipe.columns >> column & 1))
-		request->order[request->columns++] = column;
-	request->recipe.columns |= 1U << column;
+	if (recipe->focus)
+		die_usage("choose one of --callers and --callees, once");
+	recipe->focus = optarg;
+	recipe->shape = shape;
 }
 
-static void parse_sort(struct request *request, const char *list)
+static void parse_options(struct report *report, int argc, char **argv)
 {
-	g_auto(GStrv) words = g_strsplit(list, ",", -1);
-
-	for (char **word = words; *word; word++) {
-		enum column column = 0;
-
-		g_strstrip(*word);
-		while (column < COLUMNS &&
-		       strcasecmp(*word, column_names[column][0]) != 0 &&
-		       strcasecmp(*word, column_names[column][1]) != 0)
-			column++;
-		if (column == COLUMNS)
-			die_usage(
-				"--sort takes process, pid, cpu, object, symbol and line, not \"%s\"",
-				*word);
-		add_column(request, column);
-	}
-}
-
-static void add_filter(struct recipe *recipe, enum column column,
-		       const char *pattern)
-{
-	char ***list = &recipe->filters[column];
-	unsigned int count = *list ? g_strv_length(*list) : 0;
-
-	*list = g_renew(char *, *list, count + 2);
-	(*list)[count] = g_strdup(pattern);
-	(*list)[count + 1] = NULL;
-}
-
-static void parse_filter(struct recipe *recipe, enum column column, char *text)
-{
-	static uint16_t cpus[PCTR_MAX_CPUS];
-	char number[24];
-
-	for (int i = column == CPU ? must_parse(pctr_cpus(text, cpus)) : 0;
-	     i--;) {
-		snprintf(number, sizeof(number), "%u", cpus[i]);
-		add_filter(recipe, CPU, number);
-	}
-	for (char *pid; column == PID && (pid = strsep(&text, ","));) {
-		snprintf(number, sizeof(number), "%" PRIu64,
-			 number_option("-p", pid, 0, INT32_MAX));
-		add_filter(recipe, PID, number);
-	}
-	/* A C++ name may have commas, so these options are repeated instead. */
-	if (column != CPU && column != PID)
-		add_filter(recipe, column, text);
-}
-
-static void parse_options(struct request *request, int argc, char **argv)
-{
-	enum { FILTER = 256, FORMAT = 512 };
 	static const struct option names[] = {
 		{ "input", required_argument, NULL, 'i' },
 		{ "event", required_argument, NULL, 'e' },
 		{ "sort", required_argument, NULL, 's' },
-		{ "lines", no_argument, NULL, 'l' },
-		{ "total", no_argument, NULL, 't' },
-		{ "process", required_argument, NULL, FILTER + PROCESS },
+		{ "lines", no_argument, NULL, OPTION_LINES },
+		{ "total", no_argument, NULL, OPTION_TOTAL },
+		{ "children", no_argument, NULL, OPTION_TOTAL },
+		{ "no-children", no_argument, NULL, OPTION_NO_CHILDREN },
+		{ "callers", required_argument, NULL, OPTION_CALLERS },
+		{ "callees", required_argument, NULL, OPTION_CALLEES },
+		{ "inline", no_argument, NULL, OPTION_INLINE },
+		{ "no-inline", no_argument, NULL, OPTION_NO_INLINE },
+		{ "process", required_argument, NULL, OPTION_FILTER + PROCESS },
 		{ "pid", required_argument, NULL, 'p' },
+		{ "thread", required_argument, NULL, OPTION_FILTER + THREAD },
 		{ "cpu", required_argument, NULL, 'C' },
-		{ "object", required_argument, NULL, FILTER + OBJECT },
-		{ "symbol", required_argument, NULL, FILTER + SYMBOL },
-		{ "json", no_argument, NULL, FORMAT + JSON },
-		{ "folded", no_argument, NULL, FORMAT + FOLDED },
-		{ "flamegraph", required_argument, NULL, FORMAT + FLAMEGRAPH },
+		{ "object", required_argument, NULL, OPTION_FILTER + OBJECT },
+		{ "symbol", required_argument, NULL, OPTION_FILTER + SYMBOL },
+		{ "json", no_argument, NULL, OPTION_FORMAT + JSON },
+		{ "folded", no_argument, NULL, OPTION_FORMAT + FOLDED },
+		{ "flamegraph", required_argument, NULL,
+		  OPTION_FORMAT + FLAMEGRAPH },
+		{ "stdio", no_argument, NULL, OPTION_IGNORED },
+		{ "show-nr-samples", no_argument, NULL, 'n' },
+		{ "call-graph", optional_argument, NULL, 'g' },
 		{ NULL }
 	};
-	bool lines = false;
-	int option;
+	struct request *request = &report->request;
+	struct recipe *recipe = &request->recipe;
+	bool lines = false, children = true;
+	int option, inlined = 0;
 
-	while ((option = next_option(argc, argv, "C:e:i:p:s:", names)) != -1) {
-		if (option >= FORMAT && request->format)
-			die_usage(
-				"choose one of --json, --folded and --flamegraph");
-		if (option >= FORMAT) {
-			request->format = option - FORMAT;
-			request->svg = optarg;
-		} else if (option >= FILTER || option == 'p' || option == 'C') {
-			parse_filter(&request->recipe,
-				     option == 'p' ? PID :
-				     option == 'C' ? CPU :
-						     option - FILTER,
-				     optarg);
-		} else if (option == 'i') {
-			request->input = optarg;
-		} else if (option == 'e') {
-			request->event = optarg;
-		} else if (option == 's') {
-			parse_sort(request, optarg);
-		}
-		lines |= option == 'l';
-		request->by_total |= option == 't';
+	while ((option = next_option(argc, argv, "+C:e:g::i:np:s:", names)) !=
+	       -1) {
+		if (option == 'i')
+			report->input = optarg;
+		/* As in perf, its value may be the next word. */
+		else if (option == 'g' && !optarg && optind < argc &&
+			 *argv[optind] != '-')
+			optind++;
+		else if (option == OPTION_CALLERS || option == OPTION_CALLEES)
+			set_focus(recipe,
+				  option == OPTION_CALLERS ? CALLERS : CALLEES);
+		else if (option == OPTION_INLINE || option == OPTION_NO_INLINE)
+			inlined = option;
+		else if (option == OPTION_TOTAL)
+			report->order = BY_TOTAL;
+		else if (option < OPTION_OWN)
+			request_option(request, option);
+		lines |= option == OPTION_LINES;
+		children &= option != OPTION_NO_CHILDREN;
 	}
 	no_more_operands(argc, argv);
 	if (!request->columns)
-		parse_sort(request, "process,object,symbol");
+		request_add_columns(request, "process,object,symbol");
 	if (lines)
-		add_column(request, LINE);
-	request->recipe.tree = request->format == FOLDED ||
-			       request->format == FLAMEGRAPH;
+		request_add_columns(request, "line");
+	if (!recipe->focus)
+		recipe->shape = request->format >= FOLDED ? STACKS :
+				children		  ? ROWS :
+							    OWN_ROWS;
+	recipe->detail.addresses = recipe->shape < STACKS;
+	recipe->detail.inlined = inlined ? inlined == OPTION_INLINE :
+					   recipe->shape >= STACKS;
 }
 
-static void print_cells(const struct request *request,
-			const struct row_key *key, const long *widths)
+static bool has_totals(const struct profile *profile)
 {
-	for (unsigned int i = 0; i < request->columns; i++) {
-		const char *text = key ? row_text(key, request->order[i]) :
-					 column_names[request->order[i]][0];
+	return profile->now.stacks || (profile->recipe->shape == ROWS &&
+				       profile->recipe->detail.inlined);
+}
 
-		fputs_unlocked("  ", stdout);
-		fputs_unlocked(text, stdout);
-		if (i + 1 == request->columns)
-			break;
-		for (long n = width_of(text); n < widths[i]; n++)
-			putchar_unlocked(' ');
+static void write_figures(GString *line, const struct profile *profile,
+			  const struct row *row)
+{
+	if (!row) {
+		g_string_append_printf(line, "%7s%s %9s", "self",
+				       has_totals(profile) ? "   total" : "",
+				       "samples");
+		return;
 	}
-	putchar_unlocked('\n');
+	g_string_append_printf(line, "%6.2f%%",
+			       percent(row->now.self, profile->now.events));
+	if (has_totals(profile))
+		g_string_append_printf(line, " %6.2f%%",
+				       percent(row->now.total,
+					       profile->now.events));
+	g_string_append_printf(line, " %9" PRIu64, row->now.samples);
 }
 
-/* The last column needs none. */
-static void find_widths(const struct request *request, const GPtrArray *rows,
-			long *widths)
+static void print_branches(const struct profile *profile,
+			   const struct node *node, int depth)
 {
-	for (unsigned int i = 0; i + 1 < request->columns; i++)
-		widths[i] = width_of(column_names[request->order[i]][0]);
-	for (unsigned int n = 0; n < rows->len; n++) {
-		for (unsigned int i = 0; i + 1 < request->columns; i++) {
-			long width = width_of(
-				row_text(rows->pdata[n], request->order[i]));
+	g_autoptr(GString) line = g_string_new("");
+	uint64_t others = 0;
 
-			widths[i] = CLAMP(width, widths[i], WIDEST_COLUMN);
+	for (unsigned int i = 0; node->children && i < node->children->len;
+	     i++) {
+		const struct node *child = node->children->pdata[i];
+
+		if (percent(child->now.total, profile->root.now.total) <
+		    LEAST_PERCENT) {
+			others += child->now.total;
+			continue;
 		}
+		/* Deep stacks would leave no room for names. */
+		g_string_printf(line, "%6.2f%%  %*s%s",
+				percent(child->now.total, profile->now.events),
+				(int)MIN(depth, terminal_width() / 2), "",
+				child->name);
+		print_fitted(line->str);
+		print_branches(profile, child, depth + 2);
 	}
+	if (percent(others, profile->root.now.total) < LEAST_PERCENT)
+		return;
+	g_string_printf(line, "%6.2f%%  %*s[others]",
+			percent(others, profile->now.events),
+			(int)MIN(depth, terminal_width() / 2), "");
+	print_fitted(line->str);
 }
 
-static void print_table(const struct request *request,
-			const struct profile *profile, const char *event)
+static void print_table(const struct report *report, unsigned int event)
 {
-	g_autoptr(GPtrArray) rows = profile_rows(profile, request->by_total);
-	g_autoptr(GString) figures = g_string_new("");
-	long widths[COLUMNS];
+	const struct profile *profile = &report->profiles[event];
+	const struct sums *sums = &profile->now;
+	g_autoptr(GPtrArray) rows = profile_rows(profile, report->order);
+	uint64_t total;
 
-	find_widths(request, rows, widths);
-	printf("# %s samples of %s, for %s events\n", grouped(profile->samples),
-	       event, grouped(profile->events));
-	printf("%7s%s %9s", "self", profile->has_stacks ? "   total" : "",
-	       "samples");
-	print_cells(request, NULL, widths);
-	for (unsigned int n = 0; n < rows->len; n++) {
-		const struct row *row = rows->pdata[n],
-				 *above = n ? rows->pdata[n - 1] : NULL;
-
-		/* Most rows of a long table have the figures of the one above. */
-		if (!above || above->self != row->self ||
-		    above->total != row->total ||
-		    above->samples != row->samples) {
-			g_string_printf(figures, "%6.2f%%",
-					percent(row->self, profile->events));
-			if (profile->has_stacks)
-				g_string_append_printf(
-					figures, " %6.2f%%",
-					percent(row->total, profile->events));
-			g_string_append_printf(figures, " %9" PRIu64,
-					       row->samples);
-		}
-		fputs_unlocked(figures->str, stdout);
-		print_cells(request, &row->key, widths);
+	printf("# %s samples of %s, for %s", grouped(sums->samples),
+	       recording_event_name(&report->recording, event),
+	       grouped(sums->events));
+	if (recording_total(&report->recording, event, &total))
+		printf(" of %s", grouped(total));
+	puts(" events");
+	if (sums->cut_stacks)
+		printf("# %s of %s user stacks are cut (%.2f%%)\n",
+		       grouped(sums->cut_stacks), grouped(sums->user_stacks),
+		       percent(sums->cut_stacks, sums->user_stacks));
+	if (!profile->recipe->focus) {
+		print_rows(&report->request, profile, rows, write_figures);
+		return;
 	}
+	printf("%7s  symbol, and below it its %s\n", "total",
+	       profile->recipe->shape == CALLERS ? "callers" : "callees");
+	print_branches(profile, &profile->root, 0);
 }
 
-static json_t *profile_as_json(const struct request *request,
-			       const struct profile *profile, const char *event)
+static json_t *weight_as_json(const struct profile *profile,
+			      struct weight weight)
 {
-	g_autoptr(GPtrArray) rows = profile_rows(profile, request->by_total);
+	return json_pack("{so so so sf sf}", "samples",
+			 json_count(weight.samples), "self",
+			 json_count(weight.self), "total",
+			 json_count(weight.total), "self_percent",
+			 percent(weight.self, profile->now.events),
+			 "total_percent",
+			 percent(weight.total, profile->now.events));
+}
+
+static json_t *branches_as_json(const struct profile *profile,
+				const struct node *node)
+{
 	json_t *list = json_array();
+
+	for (unsigned int i = 0; node->children && i < node->children->len;
+	     i++) {
+		const struct node *child = node->children->pdata[i];
+
+		json_array_append_new(
+			list,
+			json_pack(
+				"{ss so sf so}", "symbol", child->name, "total",
+				json_count(child->now.total), "total_percent",
+				percent(child->now.total, profile->now.events),
+				profile->recipe->shape == CALLERS ? "callers" :
+								    "callees",
+				branches_as_json(profile, child)));
+	}
+	return list;
+}
+
+static json_t *profile_as_json(const struct report *report, unsigned int event)
+{
+	const struct profile *profile = &report->profiles[event];
+	g_autoptr(GPtrArray) rows = profile_rows(profile, report->order);
+	json_t *list = branches_as_json(profile, &profile->root);
+	uint64_t total;
+	bool known = recording_total(&report->recording, event, &total);
 
 	for (unsigned int n = 0; n < rows->len; n++) {
 		const struct row *row = rows->pdata[n];
-		json_t *item = json_pack("{so so so sf sf}", "samples",
-					 json_count(row->samples), "self",
-					 json_count(row->self), "total",
-					 json_count(row->total), "self_percent",
-					 percent(row->self, profile->events),
-					 "total_percent",
-					 percent(row->total, profile->events));
 
-		for (unsigned int i = 0; i < request->columns; i++) {
-			enum column column = request->order[i];
-			const char *text = row_text(&row->key, column);
-
-			json_object_set_new(
-				item, column_names[column][0],
-				column == PID || column == CPU ?
-					json_integer(strtol(text, NULL, 10)) :
-					json_string(text));
-		}
-		json_array_append_new(list, item);
+		json_array_append_new(
+			list,
+			add_columns_to_json(&report->request, row,
+					    weight_as_json(profile, row->now)));
 	}
-	return json_pack("{ss so so so}", "event", event, "samples",
-			 json_count(profile->samples), "count",
-			 json_count(profile->events), "rows", list);
+	return json_pack("{ss so so so? so so so}", "event",
+			 recording_event_name(&report->recording, event),
+			 "samples", json_count(profile->now.samples), "count",
+			 json_count(profile->now.events), "counted",
+			 known ? json_count(total) : NULL, "user_stacks",
+			 json_count(profile->now.user_stacks), "cut_stacks",
+			 json_count(profile->now.cut_stacks), "rows", list);
 }
 
 /* The format has no escapes, so a semicolon in a name becomes a colon. */
@@ -245,8 +252,8 @@ static void print_folded(const struct node *node, GString *path)
 	if (node->parent) {
 		g_string_append(path, node->name);
 		g_strdelimit(path->str + length, ";", ':');
-		if (node->samples)
-			printf("%s %" PRIu64 "\n", path->str, node->self);
+		if (node->now.samples)
+			printf("%s %" PRIu64 "\n", path->str, node->now.self);
 		g_string_append_c(path, ';');
 	}
 	for (unsigned int i = 0; node->children && i < node->children->len; i++)
@@ -254,137 +261,111 @@ static void print_folded(const struct node *node, GString *path)
 	g_string_truncate(path, length);
 }
 
-static void print_tree(const struct request *request, struct profile *profile,
-		       const char *event)
+static void print_stacks(const struct report *report, unsigned int event)
 {
-	g_autofree char *title = g_strdup_printf("%s: %s samples", event,
-						 grouped(profile->samples));
-	const struct node *root = profile_tree(profile);
-	g_autoptr(GString) path = g_string_new("");
-	FILE *out;
+	const struct profile *profile = &report->profiles[event];
+	g_autoptr(GString) text = g_string_new("");
 
-	if (!root->children)
-		die("no sample is left after the filters");
-	if (request->format == FOLDED) {
-		print_folded(root, path);
+	if (report->request.format == FOLDED) {
+		print_folded(&profile->root, text);
 		return;
 	}
-	out = strcmp(request->svg, "-") != 0 ? fopen(request->svg, "we") :
-					       stdout;
-	if (out)
-		write_flamegraph(out, root, title);
-	if (!out || fflush(out) || ferror(out))
-		die("%s: %s", request->svg, strerror(errno));
+	g_string_printf(text, "%s: %s samples%s",
+			recording_event_name(&report->recording, event),
+			grouped(profile->now.samples),
+			report->recording.gaps->len ? ", with gaps" : "");
+	write_flamegraph(report->request.svg, profile, text->str);
 }
 
-static void add_sample(const struct sample *sample, void *profiles)
+static void print_profiles(struct report *report)
 {
-	profile_add((struct profile *)profiles + sample->event, sample);
-}
-
-static void check_cpus(const struct request *request,
-		       const struct reader *reader)
-{
-	if (!(request->recipe.columns >> CPU & 1) &&
-	    !request->recipe.filters[CPU])
-		return;
-	for (unsigned int i = 0; i < reader->events->len; i++)
-		if (g_array_index(reader->events, struct recorded_event, i)
-			    .attr.sample_type &
-		    PERF_SAMPLE_CPU)
-			return;
-	die("%s does not say which CPU a sample is from; perf does with --sample-cpu",
-	    reader->path);
-}
-
-static void print_profiles(const struct request *request,
-			   const struct reader *reader,
-			   struct profile *profiles)
-{
-	json_t *json = json_array();
+	const struct recording *recording = &report->recording;
+	const struct request *request = &report->request;
+	json_t *events = json_array();
 	unsigned int shown = 0;
 
-	for (unsigned int i = 0; i < reader->events->len; i++) {
-		const char *event = printable(
-			g_array_index(reader->events, struct recorded_event, i)
-				.name);
+	for (unsigned int i = 0; i < recording->reader.events->len; i++) {
+		struct profile *profile = &report->profiles[i];
 
-		if (!profiles[i].samples ||
-		    (request->event && strcasecmp(event, request->event) != 0))
+		if (!profile->now.samples ||
+		    !recording_event_is(recording, i, request->event))
 			continue;
-		if (shown && request->format == TABLE)
+		if (shown && request->format >= FOLDED) {
+			note("left out %s; -e chooses the event",
+			     recording_event_name(recording, i));
+			continue;
+		}
+		if (!profile_tree(profile)->children && request->recipe.focus &&
+		    !shown)
+			die("no stack has the symbol \"%s\"",
+			    request->recipe.focus);
+		if (!profile->root.children && request->format >= FOLDED)
+			die("no sample is left after the filters");
+
+		/* A table that is saved must carry its gaps, and whoever saves it must hear. */
+		if (!shown && request->format == TABLE)
+			recording_print_gaps(recording, stdout);
+		if (!shown &&
+		    (request->format != TABLE || !isatty(STDOUT_FILENO)))
+			recording_print_gaps(recording, NULL);
+		if (shown++ && request->format == TABLE)
 			putchar('\n');
-		if (shown && request->recipe.tree)
-			note("left out %s; -e chooses the event", event);
-		else if (request->recipe.tree)
-			print_tree(request, &profiles[i], event);
+		if (request->format == TABLE)
+			print_table(report, i);
 		else if (request->format == JSON)
-			json_array_append_new(
-				json,
-				profile_as_json(request, &profiles[i], event));
+			json_array_append_new(events,
+					      profile_as_json(report, i));
 		else
-			print_table(request, &profiles[i], event);
-		shown++;
+			print_stacks(report, i);
 	}
 	if (!shown)
-		die("%s has no samples%s%s", reader->path,
-		    request->event ? " of " : "",
-		    request->event ? request->event : "");
+		recording_lacks(recording, request->event);
 	if (request->format == JSON)
 		print_json(stdout,
-			   json_pack("{sO so so}", "events", json, "lost",
-				     json_count(reader->lost), "throttled",
-				     json_count(reader->throttled)));
-	json_decref(json);
+			   recording_add_gaps(recording,
+					      json_pack("{sO}", "events",
+							events)));
+	json_decref(events);
 }
 
-static int report(int argc, char **argv)
+static void add_sample(const struct sample *sample, void *context)
 {
-	static struct request request = { .input = "perf.data" };
-	struct profile *profiles;
-	struct machine *machine;
-	struct reader reader;
+	struct report *report = context;
 
-	parse_options(&request, argc, argv);
-	reader_open(&reader, request.input);
-	check_cpus(&request, &reader);
-	machine = machine_new(reader.build_ids, &reader.modified,
-			      request.recipe.columns >> LINE & 1 ? WITH_LINES :
-			      request.recipe.tree		 ? NAMES_ONLY :
-						    WITH_ADDRESSES);
-	reader_read_mappings(&reader, machine_add, machine);
-	machine_settle(machine);
+	profile_add(&report->profiles[sample->event],
+		    &report->recording.machine, sample);
+}
 
-	profiles = g_new(struct profile, reader.events->len);
-	for (unsigned int i = 0; i < reader.events->len; i++)
-		profile_init(&profiles[i], &request.recipe, machine);
-	reader_read_samples(&reader, add_sample, profiles);
+static int report_main(int argc, char **argv)
+{
+	static struct report report = { .input = "perf.data" };
+	struct reader *reader = &report.recording.reader;
 
-	if (reader.cut_short)
-		note("%s was not closed by its recorder; this is what it had written",
-		     reader.path);
-	if (reader.lost || reader.throttled)
-		note("%s samples were lost, and sampling was throttled %s times",
-		     grouped(reader.lost), grouped(reader.throttled));
-	print_profiles(&request, &reader, profiles);
-
-	for (unsigned int i = 0; i < reader.events->len; i++)
-		profile_clear(&profiles[i]);
-	g_free(profiles);
-	machine_free(machine);
-	reader_close(&reader);
+	parse_options(&report, argc, argv);
+	recording_open(&report.recording, report.input);
+	request_check(&report.request, &report.recording);
+	report.profiles = g_new(struct profile, reader->events->len);
+	for (unsigned int i = 0; i < reader->events->len; i++)
+		profile_init(&report.profiles[i], &report.request.recipe);
+	read_samples(reader, add_sample, &report);
+	print_profiles(&report);
 	return 0;
 }
 
 const struct command report_command = {
-	"report", report,
+	"report", report_main,
 	" [OPTIONS]\n"
 	"Shows where the samples fell, in a recording of pctr's or of perf's.\n"
-	"  -i FILE             by default perf.data\n"
-	"  --sort COLUMNS      of process, pid, cpu, object, symbol and line\n"
+	"  -i FILE             by default perf.data; - for standard input\n"
+	"  --sort COLUMNS      of process, pid, thread, cpu, object, symbol and line\n"
 	"  --lines             add source lines\n"
 	"  --total             order by a function's share with all that it calls\n"
-	"  --process, --object, --symbol GLOB; -p PIDS; -C CPUS; -e EVENT\n"
+	"  --no-children       leave that share out, which is quicker\n"
+	"  --callers SYMBOL, --callees SYMBOL\n"
+	"                      a tree of who calls it, or of what it calls\n"
+	"  --inline, --no-inline\n"
+	"                      show inlined functions; by default, only in stacks\n"
+	"  --process, --object, --symbol GLOB; -p PIDS; --thread TIDS; -C CPUS; -e EVENT\n"
 	"                      show only these\n"
 	"  --json, --folded, --flamegraph FILE.svg\n"
 };

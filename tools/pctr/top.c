@@ -4,14 +4,13 @@
 #include <unistd.h>
 
 #include "profile/capture.h"
+#include "profile/files.h"
 #include "profile/profile.h"
+#include "profile/text.h"
 
-#define KEY_POLL_NS (100 * NS_PER_MS)
 #define PLAIN_ROWS 20
 #define PROCESS_WIDTH 15
 #define OBJECT_WIDTH 20
-/* Dead processes are forgotten by starting afresh this often. */
-#define FRAMES_PER_MACHINE 300
 
 struct top {
 	struct capture capture;
@@ -20,50 +19,21 @@ struct top {
 	uint16_t cpus[PCTR_MAX_CPUS];
 	int cpu_count;
 	uint64_t (*before)[PCTR_MAX_EVENTS];
-	struct machine *machine;
+	struct recipe recipe;
 	struct profile profile;
-	/* Samples whose mappings may not have been read yet. */
-	GByteArray *waiting;
-	uint64_t lost, interval, frames, since;
+	unsigned int epoch; /* of the machine, as the profile knows it */
+	uint64_t interval, frames, since;
 	bool curses;
 };
 
-static const struct recipe recipe = { .columns = 1 << PROCESS | 1 << OBJECT |
-						 1 << SYMBOL };
-
-static int keep_record(const struct pctr_record *record, void *context)
+static void add_sample(const struct sample *sample, void *context)
 {
 	struct top *top = context;
 
-	if (record->type == PCTR_RECORD_LOST)
-		top->lost += ((const struct pctr_lost *)record)->count;
-	if (record->type == PCTR_RECORD_SAMPLE)
-		g_byte_array_append(top->waiting, (const guint8 *)record,
-				    sizeof(struct pctr_sample));
-	return 0;
-}
-
-static void drain(struct top *top)
-{
-	capture_drain_samples(&top->capture, keep_record, top);
-	capture_drain_mappings(&top->capture, machine_add, top->machine);
-	machine_settle(top->machine);
-	for (size_t at = 0; at < top->waiting->len;
-	     at += sizeof(struct pctr_sample)) {
-		const struct pctr_sample *from =
-			(const struct pctr_sample *)(top->waiting->data + at);
-
-		profile_add(&top->profile,
-			    &(struct sample){ .pid = from->pid,
-					      .tid = from->tid,
-					      .cpu = from->header.cpu,
-					      .in_kernel = from->header.mode ==
-							   PCTR_MODE_OS,
-					      .ip = from->ip,
-					      .time = from->header.time,
-					      .period = from->period });
-	}
-	g_byte_array_set_size(top->waiting, 0);
+	if (top->epoch != top->capture.machine.epoch)
+		profile_forget_places(&top->profile);
+	top->epoch = top->capture.machine.epoch;
+	profile_add(&top->profile, &top->capture.machine, sample);
 }
 
 /* Takes as many of the usual events as fit beside the one that samples. */
@@ -80,7 +50,8 @@ static void open_counters(struct top *top)
 		struct pctr_events *events = NULL;
 
 		if (!pctr_events_parse(&events, usual[i], NULL) &&
-		    !pctr_open_on(&top->counters, events, &target) &&
+		    !workload_open(&top->capture.workload, &top->counters,
+				   events, &target) &&
 		    pctr_start(top->counters)) {
 			pctr_close(top->counters);
 			top->counters = NULL;
@@ -153,59 +124,80 @@ static void add_rates(struct top *top, GPtrArray *lines, double seconds,
 						top->cpu_count - room));
 }
 
-/* Pads the text to the width, or cuts it and ends it with a "~". */
-static void add_cell(GString *line, const char *text, long width)
-{
-	g_autofree char *cell = g_strdup(text);
-	bool cut = width_of(cell) > width;
-
-	while (width_of(cell) + cut > width)
-		*g_utf8_prev_char(cell + strlen(cell)) = '\0';
-	g_string_append_printf(line, "%s%-*s ", cell,
-			       (int)(width - width_of(cell)), cut ? "~" : "");
-}
-
-static char *row_line(const char *share, const struct row_key *key)
-{
-	GString *line = g_string_new("");
-
-	g_string_printf(line, "%7s  ", share);
-	add_cell(line, key->process, PROCESS_WIDTH);
-	add_cell(line, key->object, OBJECT_WIDTH);
-	return g_string_free(g_string_append(line, key->symbol), false);
-}
-
-static void show(struct top *top)
+/* For a NULL @row, the headings. */
+static char *row_line(const struct profile *profile, const struct row *row)
 {
 	static const struct row_key heading = { "process", "object", "symbol" };
-	g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
-	g_autoptr(GPtrArray) rows = profile_rows(&top->profile, false);
-	uint64_t now = now_ns();
+	const struct row_key *key = row ? &row->key : &heading;
+	GString *line = g_string_new(row ? "" : "  share  ");
+
+	if (row)
+		g_string_printf(line, "%6.2f%%  ",
+				percent(row->now.self, profile->now.events));
+	if (profile->recipe->shape == ROWS && row)
+		g_string_append_printf(line, "%6.2f%%  ",
+				       percent(row->now.total,
+					       profile->now.events));
+	else if (profile->recipe->shape == ROWS)
+		g_string_append(line, "  total  ");
+	append_cell(line, key->process, PROCESS_WIDTH);
+	append_cell(g_string_append_c(line, ' '), key->object, OBJECT_WIDTH);
+	g_string_append_printf(line, " %s", key->symbol);
+	return g_string_free(line, false);
+}
+
+static void add_summary(struct top *top, GPtrArray *lines)
+{
+	struct capture *capture = &top->capture;
+	const struct sums *sums = &top->profile.now;
+	uint64_t totals[PCTR_MAX_LIST];
+	bool exact;
+	g_autoptr(GPtrArray) gaps = capture_gaps(capture, totals, &exact);
 
 	g_ptr_array_add(
 		lines,
 		g_strdup_printf(
 			"pctr top: %s samples of %s, %s lost (%s driver)%s",
-			grouped(top->profile.samples),
-			pctr_name(top->capture.sets[0], 0), grouped(top->lost),
-			pctr_driver(top->capture.sets[0]),
+			grouped(sums->samples), pctr_name(capture->set, 0),
+			grouped(capture->lost), pctr_driver(capture->set),
 			top->curses ? "; q quits" : ""));
+	if (capture->throttled)
+		g_ptr_array_add(
+			lines,
+			g_strdup_printf("Gap: sampling was throttled %s times",
+					grouped(capture->throttled)));
+	for (unsigned int i = 0; i < gaps->len; i++)
+		g_ptr_array_add(lines,
+				g_strconcat("Gap: ", printable(gaps->pdata[i]),
+					    NULL));
+	if (sums->user_stacks)
+		g_ptr_array_add(lines,
+				g_strdup_printf("%.2f%% of user stacks are cut",
+						percent(sums->cut_stacks,
+							sums->user_stacks)));
+	/* What is lost belongs to one frame. */
+	capture->lost = capture->throttled = 0;
+	capture->missed_a_process = capture->sideband.overflowed = false;
+}
+
+static void show(struct top *top)
+{
+	g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
+	g_autoptr(GPtrArray) rows = profile_rows(
+		&top->profile, top->recipe.shape == ROWS ? BY_TOTAL : BY_SELF);
+	uint64_t now = now_ns();
+
+	add_summary(top, lines);
 	g_ptr_array_add(lines, g_strdup(""));
 	add_rates(top, lines, (double)(now - top->since) / NS_PER_SEC,
 		  top->curses ? MAX(LINES / 2 - 4, 1) : INT_MAX);
 	top->since = now;
 	g_ptr_array_add(lines, g_strdup(""));
-	g_ptr_array_add(lines, row_line("share", &heading));
+	g_ptr_array_add(lines, row_line(&top->profile, NULL));
 	for (unsigned int i = 0;
 	     i < MIN(rows->len, top->curses ? (unsigned int)LINES : PLAIN_ROWS);
-	     i++) {
-		const struct row *row = rows->pdata[i];
-		char share[16];
-
-		snprintf(share, sizeof(share), "%.2f%%",
-			 percent(row->self, top->profile.events));
-		g_ptr_array_add(lines, row_line(share, &row->key));
-	}
+	     i++)
+		g_ptr_array_add(lines, row_line(&top->profile, rows->pdata[i]));
 
 	if (top->curses)
 		erase();
@@ -246,30 +238,20 @@ static void enter_curses(void)
 	noecho();
 	nodelay(stdscr, true);
 	curs_set(0);
-	symbols_quiet = true;
+	files_quiet = true;
 	addstr("pctr top: sampling; q quits");
 	refresh();
 }
 
 /* Returns whether there should be another. */
-static bool run_frame(struct top *top, uint64_t frame)
+static bool run_frame(struct top *top)
 {
 	uint64_t end = now_ns() + top->interval;
 	bool goes_on = true;
 
-	if (frame % FRAMES_PER_MACHINE == 0) {
-		if (top->machine)
-			machine_free(top->machine);
-		top->machine = machine_new(NULL, NULL, WITH_ADDRESSES);
-		synthesize(&top->capture, machine_add, top->machine);
-	}
-	profile_init(&top->profile, &recipe, top->machine);
-	top->lost = 0;
+	profile_init(&top->profile, &top->recipe);
 	do {
-		uint64_t soon = now_ns() + KEY_POLL_NS;
-
-		goes_on = capture_wait(&top->capture, MIN(end, soon));
-		drain(top);
+		goes_on = capture_poll(&top->capture, end);
 		if (top->curses && getch() == 'q')
 			goes_on = false;
 	} while (goes_on && now_ns() < end);
@@ -281,14 +263,16 @@ static bool run_frame(struct top *top, uint64_t frame)
 static int top_main(int argc, char **argv)
 {
 	static const struct option names[] = {
-		{ "direct", no_argument, NULL, OPTION_DIRECT }, { NULL }
+		{ "call-graph", required_argument, NULL, OPTION_CALL_GRAPH },
+		{ "direct", no_argument, NULL, OPTION_DIRECT },
+		{ NULL }
 	};
 	static struct top top;
 	struct workload *workload = &top.capture.workload;
 	int option;
 
 	top.interval = NS_PER_SEC;
-	while ((option = next_option(argc, argv, "aC:c:e:F:I:n:p:", names)) !=
+	while ((option = next_option(argc, argv, "aC:c:e:F:gI:n:p:", names)) !=
 	       -1) {
 		if (option == 'I')
 			top.interval =
@@ -302,21 +286,26 @@ static int top_main(int argc, char **argv)
 	no_more_operands(argc, argv);
 	workload->on_cpus |= !workload->pid_count;
 	workload_operands(workload, argc, argv);
-	if (pctr_events_count(top.capture.events) > 1 ||
-	    workload->pid_count > 1)
-		die_usage("top samples one event, of CPUs or of one process");
+	if (pctr_events_count(top.capture.events) > 1)
+		die_usage("top samples one event");
 
+	top.recipe = (struct recipe){
+		.shape = top.capture.call_graph ? ROWS : OWN_ROWS,
+		.detail.addresses = !top.capture.call_graph,
+		.columns = 1 << PROCESS | 1 << OBJECT | 1 << SYMBOL
+	};
+	top.capture.take_sample = add_sample;
+	top.capture.context = &top;
 	capture_open(&top.capture);
 	open_counters(&top);
-	top.waiting = g_byte_array_new();
 	top.curses = isatty(STDOUT_FILENO) && isatty(STDIN_FILENO);
-	workload_start(workload);
+	capture_survey(&top.capture);
+	capture_start(&top.capture);
 	if (top.curses)
 		enter_curses();
-	capture_run(&top.capture, true);
 	top.since = now_ns();
-	for (uint64_t frame = 0;
-	     run_frame(&top, frame) && frame + 1 != top.frames; frame++)
+	for (uint64_t frame = 0; run_frame(&top) && frame + 1 != top.frames;
+	     frame++)
 		;
 	return 0;
 }
@@ -326,7 +315,8 @@ const struct command top_command = {
 	" [OPTIONS]\n"
 	"Shows each CPU's rates and the hottest functions, live; as plain text if piped.\n"
 	"  -e EVENT, -F HZ, -c PERIOD   as for record\n"
-	"  -C CPUS, -p PID              only these\n"
+	"  -g, --call-graph fp          order by the share with all that a function calls\n"
+	"  -C CPUS, -p PIDS             only these\n"
 	"  -I MS                        between frames (default 1000)\n"
 	"  --direct                     take the PMU from perf, and drive it directly\n"
 	"  -n FRAMES                    stop after this many\n"

@@ -1,21 +1,31 @@
 // SPDX-License-Identifier: MIT
 #include <errno.h>
-#include <sys/ioctl.h>
-#include <sys/mman.h>
-#include <sys/resource.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "capture.h"
+#include "files.h"
+#include "synthesize.h"
+#include "unwind.h"
 
 #define DEFAULT_FREQUENCY 4000
-#define PAGE_BYTES 4096
-#define BUFFER_BYTES (32 * PAGE_BYTES)
+/* A file may be deleted soon after it is mapped, and must be opened before that. */
+#define POLL_NS (25 * NS_PER_MS)
+#define FORGET_NS NS_PER_SEC
+#define REREAD_NS (250 * NS_PER_MS)
+/* A copy of a stack takes tens of kilobytes, so rings for those are larger. */
+#define USUAL_RING_KB 512
+#define LARGE_RING_KB 8192
+#define ALL_RINGS_KB (256 * 1024)
 
-struct buffer {
-	struct perf_event_mmap_page *page;
-	int fd;
-};
+static enum call_graph call_graph_option(const char *text)
+{
+	/* Perf's "dwarf,SIZE" gives a size that is not needed here. */
+	g_autofree char *method = g_strndup(text, strcspn(text, ","));
+
+	if (!strcasecmp(method, "fp"))
+		return FRAME_POINTERS;
+	die_usage("--call-graph takes fp, not \"%s\"", text);
+}
 
 void capture_option(struct capture *capture, int option)
 {
@@ -26,22 +36,29 @@ void capture_option(struct capture *capture, int option)
 	else if (option == 'F')
 		capture->frequency = number_option("-F", optarg, 1, 100000);
 	else if (option == 'g')
-		capture->stacks = true;
+		capture->call_graph =
+			capture->call_graph ? capture->call_graph : UNWOUND;
+	else if (option == OPTION_CALL_GRAPH)
+		capture->call_graph = call_graph_option(optarg);
 	else
 		workload_option(&capture->workload, option);
 	if (capture->period && capture->frequency)
 		die_usage("-c does not go with -F");
 }
 
-static void give_periods(struct capture *capture)
+/* Returns the flags of all the events together. */
+static uint32_t complete_events(struct capture *capture)
 {
+	uint32_t flags = 0;
+
 	for (unsigned int i = 0; i < pctr_events_count(capture->events); i++) {
 		struct pctr_event *event = pctr_events_get(capture->events, i);
 
 		if (!event)
 			die_usage("%s cannot be sampled; cpu-clock can",
 				  pctr_events_name(capture->events, i));
-		event->flags |= capture->stacks ? PCTR_STACK : 0;
+		event->flags |= capture->call_graph ? PCTR_STACK : 0;
+		flags |= event->flags;
 		if (event->period)
 			continue;
 		event->flags |= capture->period ? 0 : PCTR_FREQUENCY;
@@ -49,25 +66,27 @@ static void give_periods(struct capture *capture)
 				capture->frequency ? capture->frequency :
 						     DEFAULT_FREQUENCY;
 	}
+	return flags;
 }
 
-static int open_sets(struct capture *capture)
+static int open_set(struct capture *capture)
 {
-	int err = 0;
+	struct pctr_target target = workload_target(&capture->workload, 0);
+	bool large = (complete_events(capture) & PCTR_USER_STACK) &&
+		     !capture->ring_kb;
+	int err;
 
-	give_periods(capture);
-	for (unsigned int i = 0; i < workload_sets(&capture->workload) && !err;
-	     i++) {
-		struct pctr_target target =
-			workload_target(&capture->workload, i);
-
-		target.ring_kb = capture->ring_kb;
-		err = pctr_open_on(&capture->sets[i], capture->events, &target);
-		if (!err)
-			g_array_append_vals(capture->fds,
-					    &(int){ pctr_fd(capture->sets[i]) },
-					    1);
-	}
+	target.ring_kb = large ? LARGE_RING_KB : capture->ring_kb;
+	while (large && target.ring_kb > 2 * USUAL_RING_KB &&
+	       target.ring_kb * sysconf(_SC_NPROCESSORS_CONF) > ALL_RINGS_KB)
+		target.ring_kb /= 2;
+	/* Take the largest that the user's limit on locked memory allows. */
+	do {
+		err = workload_open(&capture->workload, &capture->set,
+				    capture->events, &target);
+		target.ring_kb /= 2;
+	} while (large && (err == -ENOMEM || err == -EPERM) &&
+		 target.ring_kb >= USUAL_RING_KB);
 	return err;
 }
 
@@ -76,185 +95,336 @@ static void open_default_event(struct capture *capture)
 {
 	int err = pctr_events_parse(&capture->events, "cycles", NULL);
 
-	err = err ? err : open_sets(capture);
-	if ((err == -EOPNOTSUPP || err == -EIO) && !capture->sets[0]) {
+	err = err ? err : open_set(capture);
+	if (err == -EOPNOTSUPP || err == -EIO) {
 		note("%s; sampling cpu-clock through the shared driver instead",
 		     pctr_error());
 		pctr_events_free(capture->events);
 		capture->events = NULL;
 		must(pctr_events_parse(&capture->events, "cpu-clock", NULL));
-		err = open_sets(capture);
+		err = open_set(capture);
 	}
 	must(err);
 }
 
-static void open_dummy(struct capture *capture, pid_t task, unsigned int index,
-		       int cpu)
-{
-	struct buffer *buffer =
-		&g_array_index(capture->buffers, struct buffer, index);
-	struct perf_event_attr attr = {
-		.type = PERF_TYPE_SOFTWARE,
-		.size = sizeof(attr),
-		.config = PERF_COUNT_SW_DUMMY,
-		.sample_type = SAMPLE_ID_TYPE,
-		.sample_id_all = 1,
-		.exclude_kernel = 1,
-		.inherit = task != -1,
-		.disabled = !task,
-		.enable_on_exec = !task,
-		.mmap = 1,
-		.mmap2 = 1,
-		.build_id = 1,
-		.comm = 1,
-		.comm_exec = 1,
-		.task = 1,
-		.use_clockid = 1,
-		.clockid = CLOCK_MONOTONIC,
-		.watermark = 1,
-		.wakeup_watermark = BUFFER_BYTES / 4,
-	};
-	int fd = (int)syscall(SYS_perf_event_open, &attr, task, cpu, -1,
-			      PERF_FLAG_FD_CLOEXEC);
-
-	if (fd < 0 && errno == ESRCH)
-		return;
-	if (fd < 0)
-		die("cannot follow mappings through perf: %s%s",
-		    strerror(errno),
-		    errno == EACCES ?
-			    "; it needs root, or kernel.perf_event_paranoid at 2 or less" :
-			    "");
-	if (buffer->page) {
-		if (ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, buffer->fd))
-			die("cannot share perf's buffer: %s", strerror(errno));
-		return;
-	}
-
-	buffer->fd = fd;
-	buffer->page = mmap(NULL, PAGE_BYTES + BUFFER_BYTES,
-			    PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-	if (buffer->page == MAP_FAILED)
-		die("cannot map perf's buffer: %s", strerror(errno));
-	g_array_append_val(capture->fds, fd);
-}
-
-static void open_dummies_on(struct capture *capture, pid_t task)
-{
-	static uint16_t cpus[PCTR_MAX_CPUS];
-
-	/* A process may map a file on one CPU and run it on another. */
-	if (!capture->buffers->len)
-		g_array_set_size(capture->buffers, must(pctr_cpus(NULL, cpus)));
-	for (unsigned int i = 0; i < capture->buffers->len; i++)
-		open_dummy(capture, task, i, cpus[i]);
-}
-
-static void open_dummies(struct capture *capture)
-{
-	const struct workload *workload = &capture->workload;
-	struct rlimit files;
-
-	if (!workload->pid_count) {
-		open_dummies_on(capture, workload->on_cpus ? -1 : 0);
-		return;
-	}
-
-	/* It takes a descriptor for each thread on each CPU. */
-	getrlimit(RLIMIT_NOFILE, &files);
-	files.rlim_cur = files.rlim_max;
-	setrlimit(RLIMIT_NOFILE, &files);
-	for (unsigned int i = 0; i < workload->pid_count; i++) {
-		g_autofree char *path =
-			g_strdup_printf("/proc/%d/task", workload->pids[i]);
-		g_autoptr(GDir) threads = g_dir_open(path, 0, NULL);
-
-		for (const char *name;
-		     threads && (name = g_dir_read_name(threads));)
-			open_dummies_on(capture, (pid_t)strtol(name, NULL, 10));
-	}
-}
-
 void capture_open(struct capture *capture)
 {
-	capture->fds = g_array_new(false, false, sizeof(int));
-	capture->buffers = g_array_new(false, true, sizeof(struct buffer));
+	g_autofree char *self = g_file_read_link("/proc/self", NULL);
+
+	if (!self || strtol(self, NULL, 10) != getpid())
+		die("/proc is of another pid namespace, so it would give wrong names; mount this one's");
+	workload_raise_file_limit(&capture->workload);
+	/* First, so that large rings leave it its share of locked memory. */
+	sideband_open(&capture->sideband, &capture->workload);
 	if (capture->events)
-		must(open_sets(capture));
+		must(open_set(capture));
 	else
 		open_default_event(capture);
-	open_dummies(capture);
+	machine_init(&capture->machine,
+		     (struct provenance){ .recording_id =
+						  capture->recording_id });
+	capture->machine.live = true;
 }
 
-void capture_run(struct capture *capture, bool running)
+static void add_record(const struct perf_event_header *record, uint64_t time,
+		       void *context)
 {
-	for (unsigned int i = 0; i < workload_sets(&capture->workload); i++)
-		must((running ? pctr_start : pctr_stop)(capture->sets[i]));
+	struct capture *capture = context;
+
+	machine_add(record, time, &capture->machine);
+	if (capture->take_record)
+		capture->take_record(record, time, capture->context);
 }
 
-bool capture_wait(struct capture *capture, uint64_t deadline)
+static void add_if_followed(const struct perf_event_header *record,
+			    uint64_t time, void *context)
 {
-	int *fds = (int *)capture->fds->data;
+	const struct fork_record *fork = (const void *)record;
+	struct capture *capture = context;
+	uint32_t pid = record->type == PERF_RECORD_FORK ? fork->parent_pid :
+							  fork->pid;
 
-	/* A dummy whose task has gone is always ready; the others still use its buffer. */
-	for (unsigned int i = 0;
-	     capture->workload.pid_count && i < capture->fds->len; i++) {
-		struct pollfd check = { fds[i], 0, 0 };
+	if (!capture->sideband.on_cpus || capture->workload.on_cpus ||
+	    (pid && machine_task(&capture->machine, pid)))
+		add_record(record, time, capture);
+}
 
-		if (poll(&check, 1, 0) > 0 && (check.revents & POLLHUP))
-			fds[i] = -1;
+static bool read_process(struct capture *capture, struct synthesizer *to,
+			 uint32_t pid)
+{
+	uint64_t now = now_ns();
+	bool lives = synthesize_process(to, pid);
+
+	machine_note_read(&capture->machine, pid, now);
+	return lives;
+}
+
+static bool samples_kernel(const struct capture *capture)
+{
+	for (unsigned int i = 0; i < pctr_events_count(capture->events); i++)
+		if ((pctr_events_get(capture->events, i)->flags &
+		     (PCTR_USR | PCTR_OS)) != PCTR_USR)
+			return true;
+	return false;
+}
+
+void capture_survey(struct capture *capture)
+{
+	const struct workload *workload = &capture->workload;
+	struct synthesizer to = { add_record, capture };
+	g_autoptr(GDir)
+		proc = workload->on_cpus ? g_dir_open("/proc", 0, NULL) : NULL;
+
+	if (samples_kernel(capture))
+		synthesize_kernel(&to);
+	for (unsigned int i = 0; i < workload->pid_count; i++)
+		read_process(capture, &to, workload->pids[i]);
+	for (const char *name; proc && (name = g_dir_read_name(proc));)
+		if (g_ascii_isdigit(*name))
+			read_process(capture, &to, strtoul(name, NULL, 10));
+	synthesizer_clear(&to);
+}
+
+void capture_start(struct capture *capture)
+{
+	struct workload *workload = &capture->workload;
+	g_autofree char *name = NULL;
+
+	capture->samples_until = now_ns();
+	capture->forget_at = capture->samples_until + FORGET_NS;
+	must(pctr_start(capture->set));
+	workload_start(workload);
+	if (workload->on_cpus || workload->pid_count)
+		return;
+	/* Samples begin during the exec, before the kernel has named the process. */
+	name = g_path_get_basename(workload->command[0]);
+	synthesize_name(&(struct synthesizer){ add_record, capture },
+			workload->child, workload->child, name);
+}
+
+/* Reads a sampled process from /proc if the side-band has missed some of it. */
+static const struct view *mended_view(struct capture *capture,
+				      const struct sample *sample)
+{
+	struct machine *machine = &capture->machine;
+	const struct view *view = machine_view(machine, sample);
+	const struct task *process = view->process;
+	bool was_blind = !process ||
+			 process->known_at < capture->sideband.blind_until;
+	struct synthesizer to = { add_record, capture, capture->samples_until };
+
+	if ((int)sample->pid <= 0)
+		return view;
+	/* Perf has no record for mremap(), nor of a thread born during the attach. */
+	if (!was_blind &&
+	    ((view->is_named && (sample->mode != IN_USER ||
+				 place_of(view, IN_USER, sample->ip).object)) ||
+	     sample->time < process->known_at + REREAD_NS))
+		return view;
+
+	to.time = MAX(to.time, process ? process->changed : 0);
+	capture->missed_a_process |= !read_process(capture, &to, sample->pid) &&
+				     was_blind;
+	synthesizer_clear(&to);
+	return machine_view(machine, sample);
+}
+
+static size_t add_frames(uint64_t *chain, size_t depth, uint64_t mark,
+			 const __u64 *frames, unsigned int count)
+{
+	if (count)
+		chain[depth++] = mark;
+	while (count--)
+		chain[depth++] = *frames++;
+	return depth;
+}
+
+static void add_stack(struct sample *sample, const struct pctr_sample *from,
+		      const struct view *view, uint64_t *chain)
+{
+	const struct pctr_user_stack *copy =
+		(const void *)(from->stack + from->kernel_frames +
+			       from->user_frames);
+	struct user_stack user = { .known = (1 << REGISTERS) - 1 };
+
+	sample->stack = chain;
+	sample->depth = add_frames(chain, 0, PERF_CONTEXT_KERNEL, from->stack,
+				   from->kernel_frames);
+	/* Nothing is known of what is mapped in a process outside the pid namespace. */
+	if (sample->pid == PCTR_PID_OUTSIDE)
+		return;
+	if ((const char *)(copy + 1) > (const char *)from + from->header.size) {
+		sample->depth = add_frames(chain, sample->depth,
+					   PERF_CONTEXT_USER,
+					   from->stack + from->kernel_frames,
+					   from->user_frames);
+		if (from->user_frames &&
+		    from->kernel_frames + from->user_frames == PCTR_MAX_FRAMES)
+			chain[sample->depth++] = CUT_MARK;
+		return;
 	}
-	return workload_wait(&capture->workload, fds, capture->fds->len,
-			     deadline);
+	memcpy(user.regs, copy->regs, sizeof(user.regs));
+	user.is_64bit = copy->is_64bit;
+	user.bytes = copy->bytes;
+	user.size = copy->size;
+	sample->user = &user;
+	unwind(view, sample, chain);
 }
 
-static void drain_buffer(struct capture *capture,
-			 struct perf_event_mmap_page *page, record_sink *sink,
-			 void *context)
+/* Cuts the stack where it stops being one, and has its files kept. */
+static void walk_stack(struct capture *capture, struct sample *sample,
+		       const struct view *view, uint64_t *chain)
 {
-	static uint64_t copy[(UINT16_MAX + 1) / sizeof(uint64_t)];
-	const char *data = (const char *)page + PAGE_BYTES;
-	uint64_t head = __atomic_load_n(&page->data_head, __ATOMIC_ACQUIRE),
-		 tail = page->data_tail;
+	struct walk walk = walk_start(view, sample);
+	const struct object *last = NULL;
 
-	while (tail != head) {
-		size_t at = tail % BUFFER_BYTES;
-		size_t size =
-			((const struct perf_event_header *)(data + at))->size;
-		size_t first = MIN(size, BUFFER_BYTES - at);
-		struct sample_id *id =
-			(struct sample_id *)((char *)copy + size) - 1;
-		struct lost_record *record = (struct lost_record *)copy;
+	do {
+		if (walk.place.object && walk.place.object != last &&
+		    capture->recording_id)
+			object_keep(walk.place.object);
+		last = walk.place.object;
+	} while (walk_on(&walk));
 
-		memcpy(copy, data + at, first);
-		memcpy((char *)copy + first, data, size - first);
-		tail += size;
-		/* The dummy is not in the file, so its records go to the first event. */
-		id->id = 1;
-		if (record->header.type == PERF_RECORD_LOST)
-			capture->lost_mappings += record->count;
-		else
-			sink(&record->header, id->time, context);
-	}
-	__atomic_store_n(&page->data_tail, tail, __ATOMIC_RELEASE);
-}
-
-void capture_drain_mappings(struct capture *capture, record_sink *sink,
-			    void *context)
-{
-	for (unsigned int i = 0; i < capture->buffers->len; i++) {
-		struct perf_event_mmap_page *page =
-			g_array_index(capture->buffers, struct buffer, i).page;
-
-		if (page)
-			drain_buffer(capture, page, sink, context);
+	capture->user_stacks += sample->depth && walk.mode == IN_USER;
+	capture->cut_stacks += walk.cut;
+	if (walk.cut) {
+		chain[walk.next] = CUT_MARK;
+		sample->depth = walk.next + 1;
 	}
 }
 
-void capture_drain_samples(struct capture *capture,
-			   int (*visit)(const struct pctr_record *, void *),
-			   void *context)
+static void add_sample(struct capture *capture, const struct pctr_sample *from)
 {
-	for (unsigned int i = 0; i < workload_sets(&capture->workload); i++)
-		must(pctr_drain(capture->sets[i], visit, context));
+	struct sample sample = { .event = from->header.counter,
+				 .pid = from->pid,
+				 .tid = from->tid,
+				 .cpu = from->header.cpu,
+				 .mode = from->header.mode == PCTR_MODE_USR ?
+						 IN_USER :
+					 from->header.mode == PCTR_MODE_GUEST ?
+						 IN_GUEST :
+						 IN_KERNEL,
+				 .ip = from->ip,
+				 .time = from->header.time,
+				 .period = from->period };
+	const struct view *view;
+	uint64_t chain[MAX_CHAIN];
+
+	if (sample.time >= capture->mappings_until)
+		capture->mappings_until = sideband_drain(
+			&capture->sideband, add_if_followed, capture);
+	view = mended_view(capture, &sample);
+	if (from->header.size > sizeof(*from))
+		add_stack(&sample, from, view, chain);
+	walk_stack(capture, &sample, view, chain);
+	capture->samples++;
+	capture->take_sample(&sample, capture->context);
+}
+
+/* Hands over @body, and after it the id of the ring's record @from. */
+static void add_with_id(struct capture *capture, struct perf_event_header *body,
+			size_t size, const struct pctr_record *from)
+{
+	uint64_t record[(sizeof(struct throttle_record) +
+			 sizeof(struct sample_id)) /
+			sizeof(uint64_t)];
+
+	body->size = size + sizeof(struct sample_id);
+	memcpy(record, body, size);
+	*(struct sample_id *)((char *)record + size) =
+		(struct sample_id){ UINT32_MAX, UINT32_MAX, from->time,
+				    from->cpu,	0,	    from->counter + 1 };
+	add_record((struct perf_event_header *)record, from->time, capture);
+}
+
+static int add_ring_record(const struct pctr_record *record, void *context)
+{
+	struct capture *capture = context;
+	uint64_t id = record->counter + 1;
+
+	if (record->type == PCTR_RECORD_SAMPLE) {
+		add_sample(capture, (const struct pctr_sample *)record);
+	} else if (record->type == PCTR_RECORD_LOST) {
+		struct lost_record lost = {
+			{ PERF_RECORD_LOST },
+			id,
+			((const struct pctr_lost *)record)->count
+		};
+
+		capture->lost += lost.count;
+		add_with_id(capture, &lost.header, sizeof(lost), record);
+	} else if (record->type == PCTR_RECORD_THROTTLE) {
+		struct throttle_record throttle = {
+			{ PERF_RECORD_THROTTLE }, record->time, id, id
+		};
+
+		capture->throttled++;
+		add_with_id(capture, &throttle.header, sizeof(throttle),
+			    record);
+	}
+	return 0;
+}
+
+static void drain(struct capture *capture)
+{
+	uint64_t now;
+
+	sideband_tend(&capture->sideband);
+	now = sideband_drain(&capture->sideband, add_if_followed, capture);
+	capture->mappings_until = now;
+	must(pctr_drain(capture->set, add_ring_record, capture));
+	if (now >= capture->forget_at) {
+		machine_forget(&capture->machine, capture->samples_until);
+		capture->forget_at = now + FORGET_NS;
+	}
+	capture->samples_until = now;
+}
+
+bool capture_poll(struct capture *capture, uint64_t deadline)
+{
+	const GArray *others = capture->sideband.fds;
+	uint64_t soon = now_ns() + POLL_NS;
+	int fds[others->len + 1];
+	bool goes_on;
+
+	fds[0] = pctr_fd(capture->set);
+	for (unsigned int i = 0; i < others->len; i++)
+		fds[1 + i] = g_array_index(others, int, i);
+	goes_on = workload_wait(&capture->workload, fds, others->len + 1,
+				MIN(deadline, soon));
+	drain(capture);
+	return goes_on;
+}
+
+void capture_stop(struct capture *capture)
+{
+	must(pctr_stop(capture->set));
+	drain(capture);
+}
+
+GPtrArray *capture_gaps(struct capture *capture, uint64_t *totals, bool *exact)
+{
+	GPtrArray *gaps = g_ptr_array_new_with_free_func(g_free);
+
+	*exact = !pctr_totals(capture->set, totals);
+	if (!*exact)
+		g_ptr_array_add(gaps, g_strdup_printf("samples are missing: %s",
+						      pctr_error()));
+	if (capture->sideband.overflowed)
+		g_ptr_array_add(
+			gaps,
+			g_strdup(
+				"the buffer for mappings filled up, so names may be missing or wrong"));
+	if (capture->sideband.cpu_came_online && capture->missed_a_process)
+		g_ptr_array_add(
+			gaps,
+			g_strdup(
+				"a process ended just after a CPU came online, so its names may be missing or wrong"));
+	if (capture->machine.overwritten)
+		g_ptr_array_add(
+			gaps,
+			g_strdup_printf(
+				"%s was overwritten and has no build id, so its names may be wrong",
+				capture->machine.overwritten));
+	return gaps;
 }

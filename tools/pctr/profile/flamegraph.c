@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: MIT
 /* A flame graph as one SVG file. It reads well without its script too. */
-#include "profile.h"
+#include <errno.h>
+#include <math.h>
+
+#include "flamegraph.h"
 
 /* flamegraph.js has the first three as well. */
 #define WIDTH 1180
@@ -20,13 +23,15 @@ __asm__(".pushsection .rodata\n"
 
 struct canvas {
 	FILE *out;
+	const struct profile *profile;
 	double whole;
+	double largest_change; /* in a differential graph */
 	unsigned int depth;
 };
 
 static bool is_drawn(const struct canvas *canvas, const struct node *node)
 {
-	return (double)node->total >= canvas->whole * LEAST_SHARE;
+	return (double)node->now.total >= canvas->whole * LEAST_SHARE;
 }
 
 static unsigned int height_of(const struct canvas *canvas,
@@ -45,6 +50,26 @@ static unsigned int height_of(const struct canvas *canvas,
 	return most + 1;
 }
 
+static double change_at(const struct profile *profile, const struct node *node)
+{
+	return change_of(profile, node->before.total, node->now.total);
+}
+
+static double largest_change(const struct profile *profile,
+			     const struct node *node)
+{
+	double most = node->now.total ? fabs(change_at(profile, node)) : 0;
+
+	for (unsigned int i = 0; node->children && i < node->children->len;
+	     i++) {
+		double below =
+			largest_change(profile, node->children->pdata[i]);
+
+		most = MAX(most, below);
+	}
+	return most;
+}
+
 static char *label_for(const char *name, double width)
 {
 	long room = (long)((width - 6) / LETTER);
@@ -58,38 +83,53 @@ static char *label_for(const char *name, double width)
 		(int)(g_utf8_offset_to_pointer(name, room - 2) - name), name);
 }
 
-/* Warm for user code, cool for the kernel, and the same for the same name. */
-static void colour_of(const struct node *node, unsigned int depth, char *colour,
-		      size_t size)
+/*
+ * Warm for user code, cool for the kernel, and the same for the same name. In a
+ * differential graph, red for growth and blue for the opposite.
+ */
+static char *colour_of(const struct canvas *canvas, const struct node *node,
+		       unsigned int depth)
 {
 	unsigned int hash = g_str_hash(node->name) * 2654435761U >> 16;
+	double change = change_at(canvas->profile, node),
+	       strength = fabs(change) / canvas->largest_change;
 
-	if (depth < 2)
-		snprintf(colour, size, "hsl(0,0%%,%u%%)", 84 - 6 * depth);
-	else
-		snprintf(colour, size, "hsl(%u,%u%%,%u%%)",
-			 (node->in_kernel ? 185 : 14) + hash % 36,
-			 node->in_kernel ? 55 : 85, 62 + hash / 36 % 12);
+	if (canvas->profile->before.samples)
+		return g_strdup_printf("hsl(%d,%.0f%%,%.0f%%)",
+				       change > 0 ? 4 : 215,
+				       85 * MIN(4 * strength, 1),
+				       90 - 26 * strength);
+	if (depth < (canvas->profile->recipe->shape == STACKS ? 2 : 1) ||
+	    !strcmp(node->name, CUT_NAME))
+		return g_strdup_printf("hsl(0,0%%,%u%%)",
+				       84 - 6 * MIN(depth, 2));
+	return g_strdup_printf("hsl(%u,%u%%,%u%%)",
+			       (node->in_kernel ? 185 : 14) + hash % 36,
+			       node->in_kernel ? 55 : 85, 62 + hash / 36 % 12);
 }
 
 static void draw(const struct canvas *canvas, const struct node *node,
 		 uint64_t before, unsigned int depth)
 {
 	double start = (double)before / canvas->whole,
-	       share = (double)node->total / canvas->whole;
+	       share = (double)node->now.total / canvas->whole;
 	double x = MARGIN + start * WIDTH;
 	unsigned int y = TOP + (canvas->depth - 1 - depth) * ROW;
 	g_autofree char *label = label_for(node->name, share * WIDTH);
-	char colour[32], *markup;
+	g_autofree char *colour = colour_of(canvas, node, depth);
+	char change[32] = "", *markup;
 
-	colour_of(node, depth, colour, sizeof(colour));
+	if (canvas->profile->before.samples)
+		snprintf(change, sizeof(change), " (%+.2f)",
+			 change_at(canvas->profile, node));
 	markup = g_markup_printf_escaped(
 		"<g class=\"frame\" data-name=\"%s\" data-start=\"%.9f\" data-share=\"%.9f\" data-depth=\"%u\">"
-		"<title>%s: %.2f%%</title>"
+		"<title>%s: %.2f%%%s</title>"
 		"<rect x=\"%.2f\" y=\"%u\" width=\"%.2f\" height=\"%d\" rx=\"2\" fill=\"%s\"/>"
 		"<text x=\"%.2f\" y=\"%u\">%s</text></g>\n",
-		node->name, start, share, depth, node->name, 100 * share, x, y,
-		share * WIDTH, ROW - 1, colour, x + 3, y + ROW - 5, label);
+		node->name, start, share, depth, node->name, 100 * share,
+		change, x, y, share * WIDTH, ROW - 1, colour, x + 3,
+		y + ROW - 5, label);
 	fputs(markup, canvas->out);
 	g_free(markup);
 
@@ -99,16 +139,24 @@ static void draw(const struct canvas *canvas, const struct node *node,
 
 		if (is_drawn(canvas, child))
 			draw(canvas, child, before, depth + 1);
-		before += child->total;
+		before += child->now.total;
 	}
 }
 
-void write_flamegraph(FILE *out, const struct node *root, const char *title)
+void write_flamegraph(const char *path, const struct profile *profile,
+		      const char *title)
 {
-	struct canvas canvas = { out, (double)MAX(root->total, 1), 0 };
+	FILE *out = strcmp(path, "-") != 0 ? fopen(path, "we") : stdout;
+	const struct node *root = &profile->root;
+	struct canvas canvas = { out, profile, (double)MAX(root->now.total, 1),
+				 largest_change(profile, root) };
 	g_autofree char *heading = g_markup_escape_text(title, -1);
 	int width = WIDTH + 2 * MARGIN, height;
 
+	if (!out)
+		die("%s: %s", path, strerror(errno));
+	/* If all changes are small they stay pale, as they may be chance. */
+	canvas.largest_change = MAX(canvas.largest_change, 5);
 	canvas.depth = height_of(&canvas, root);
 	height = TOP + (int)canvas.depth * ROW + BOTTOM;
 	fprintf(out,
@@ -120,12 +168,17 @@ void write_flamegraph(FILE *out, const struct node *root, const char *title)
 		"<text x=\"%d\" y=\"24\" text-anchor=\"middle\" style=\"font-size: 16px\">%s</text>\n"
 		"<text id=\"reset\" x=\"%d\" y=\"24\" display=\"none\">Reset zoom</text>\n"
 		"<text id=\"search\" x=\"%d\" y=\"24\" text-anchor=\"end\">Search</text>\n"
-		"<text id=\"details\" x=\"%d\" y=\"%d\"></text>\n"
+		"<text id=\"details\" x=\"%d\" y=\"%d\">Click a frame to zoom; / searches, and Escape resets. %s</text>\n"
 		"<text id=\"matched\" x=\"%d\" y=\"%d\" text-anchor=\"end\"></text>\n",
 		width, height, width, height, width / 2, heading, MARGIN,
-		width - MARGIN, MARGIN, height - 10, width - MARGIN,
-		height - 10);
+		width - MARGIN, MARGIN, height - 10,
+		profile->before.samples ?
+			"Red frames' shares grew, and blue ones' shrank." :
+			"Blue frames are the kernel's.",
+		width - MARGIN, height - 10);
 	draw(&canvas, root, 0, 0);
 	fprintf(out, "<script><![CDATA[\n%s]]></script>\n</svg>\n",
 		flamegraph_script);
+	if (fflush(out) || ferror(out))
+		die("%s: %s", path, strerror(errno));
 }

@@ -58,7 +58,6 @@ for (const frame of frames) {
 		byId("details").textContent = frame.group.querySelector("title").textContent;
 	});
 }
-byId("details").textContent = "Click a frame to zoom; / searches, and Escape resets. Blue frames are the kernel's.";
 byId("reset").addEventListener("click", () => zoom(frames[0]));
 byId("search").addEventListener("click", ask);
 document.addEventListener("keydown", (event) => {

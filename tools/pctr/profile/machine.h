@@ -3,41 +3,70 @@
 #ifndef PCTR_MACHINE_H
 #define PCTR_MACHINE_H
 
-#include "symbols.h"
+#include "maps.h"
 
-struct machine;
-
-struct frame {
-	const char *object, *symbol;
-	const char *line; /* NULL unless lines were asked for */
-	bool in_kernel;
+/* A thread, and if it was the first of its process, the process too. */
+struct task {
+	GArray *names, *spaces; /* of struct version, oldest first */
+	uint32_t parent; /* the process that it was forked from, or 0 */
+	uint64_t changed; /* the time of its last record */
+	/* When all its mappings were last known: at an exec, or from /proc. */
+	uint64_t known_at;
+	bool gone;
 };
-
-/* With NAMES_ONLY, all the nameless code of an object is one "[object]". */
-enum detail { NAMES_ONLY, WITH_ADDRESSES, WITH_LINES };
 
 /* A thread at one moment. */
 struct view {
 	const char *name;
-	const struct space *space;
-	unsigned int maps; /* how many of the space's were there by then */
+	bool is_named; /* by a record */
+	const struct task *process; /* or NULL */
+	const struct map *maps[MODES];
 };
 
-/* @build_ids, by path, and @recorded say what the files were; either may be NULL. */
-struct machine *machine_new(GHashTable *build_ids,
-			    const struct timespec *recorded,
-			    enum detail detail);
-void machine_free(struct machine *machine);
+struct machine {
+	struct provenance provenance;
+	/* The processes are running now, so files are opened as they are mapped. */
+	bool live;
+	/* A live file with no build id that was overwritten, or NULL. */
+	const char *overwritten;
+	GHashTable *tasks, *objects;
+	struct map *kernel;
+	/* Goes up when what was found for a place may no longer hold. */
+	unsigned int epoch;
 
-/* A record_sink. The records take effect, in order of time, when settled. */
+	/* Most samples are of the same thread as the last. */
+	struct {
+		uint32_t pid, tid;
+		uint64_t from, until;
+		struct view view;
+	} last;
+};
+
+void machine_init(struct machine *machine, struct provenance provenance);
+void machine_clear(struct machine *machine);
+/* A record_sink. The records must come in order of time. */
 void machine_add(const struct perf_event_header *record, uint64_t time,
 		 void *machine);
-void machine_settle(struct machine *machine);
+void machine_note_read(struct machine *machine, uint32_t pid, uint64_t time);
+/* Or NULL. */
+struct task *machine_task(const struct machine *machine, uint32_t id);
+/* Valid until the next call of any of these. */
+const struct view *machine_view(struct machine *machine,
+				const struct sample *sample);
+/*
+ * For a live machine: frees what only samples from before @time could need.
+ * A task that has ended goes at the second call after that.
+ */
+void machine_forget(struct machine *machine, uint64_t time);
 
-struct view machine_view(struct machine *machine, const struct sample *sample);
-/* The same place always gives the same pointer. */
-const struct frame *machine_frame(struct machine *machine,
-				  const struct view *view, bool in_kernel,
-				  uint64_t address);
+/* Where nothing is mapped, the object is NULL and the offset is the address. */
+static inline struct place place_of(const struct view *view, enum mode mode,
+				    uint64_t address)
+{
+	const struct map *map = maps_find(view->maps[mode], address);
+
+	return (struct place){ map ? map->object : NULL,
+			       map ? address - map->bias : address };
+}
 
 #endif

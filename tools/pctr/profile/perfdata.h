@@ -13,8 +13,14 @@
 #define KERNEL_PID UINT32_MAX
 
 enum {
+	RECORD_CALLCHAIN_DEFERRED = 22,
+	RECORD_ATTR = 64,
+	RECORD_TRACING_DATA = 66,
+	RECORD_BUILD_ID = 67,
 	RECORD_FINISHED_ROUND = 68,
 	RECORD_AUXTRACE = 71,
+	RECORD_EVENT_UPDATE = 78,
+	RECORD_FEATURE = 80,
 	RECORD_COMPRESSED = 81,
 	RECORD_COMPRESSED2 = 83,
 };
@@ -30,7 +36,9 @@ enum {
 	FEATURE_AUXTRACE = 18,
 	FEATURE_STAT = 19,
 	FEATURE_DIR_FORMAT = 24,
-	FEATURE_COMPRESSED = 27,
+	/* Pctr's own, in JSON; see docs/profiling.md. Perf passes over it. */
+	FEATURE_NOTES = 255,
+	FEATURES
 };
 
 struct file_section {
@@ -96,6 +104,19 @@ struct throttle_record {
 	uint64_t time, id, stream_id;
 };
 
+/* The user frames of the samples whose stacks end in this mark and the cookie. */
+#define CONTEXT_USER_DEFERRED ((uint64_t)-640)
+struct deferred_frames {
+	uint64_t cookie, count, addresses[];
+};
+
+#define EVENT_UPDATE_NAME 2
+struct event_update_record {
+	struct perf_event_header header;
+	uint64_t what, id;
+	char name[];
+};
+
 /* An entry of FEATURE_BUILD_ID. */
 #define BUILD_ID_HAS_SIZE (1 << 15)
 struct build_id_record {
@@ -116,16 +137,54 @@ struct sample_id {
 	uint64_t id; /* the event's index, plus one */
 };
 
+/* What whole stacks are unwound from. */
+#define REGISTERS 17
+struct user_stack {
+	uint64_t regs[REGISTERS]; /* in DWARF's order */
+	uint32_t known; /* a bit for each register */
+	bool is_64bit;
+	const uint8_t *bytes; /* from the stack pointer up */
+	size_t size;
+};
+
+enum mode { IN_USER, IN_KERNEL, IN_GUEST, MODES };
+
 /* A sample from any source. */
 struct sample {
 	unsigned int event;
 	uint32_t pid, tid, cpu;
-	bool in_kernel;
+	enum mode mode;
 	uint64_t ip, time, period;
-	/* Innermost first, perhaps with perf's PERF_CONTEXT_* marks among them. */
+	/*
+	 * Innermost first, with perf's PERF_CONTEXT_* marks among them. The
+	 * address after a mark is where code was interrupted; the others are
+	 * return addresses. A stack that is known to be cut ends in CUT_MARK.
+	 */
 	const uint64_t *stack;
 	size_t depth;
+	const struct user_stack *user; /* or NULL */
 };
+
+/* To perf it is the start of no more frames. */
+#define CUT_MARK ((uint64_t)PERF_CONTEXT_USER)
+
+static inline bool is_mark(uint64_t address)
+{
+	return address >= (uint64_t)PERF_CONTEXT_MAX;
+}
+
+typedef void sample_sink(const struct sample *sample, void *context);
+
+/* For caches with 2 to the power @bits entries. */
+static inline size_t slot_of(uint64_t a, uint64_t b, unsigned int bits)
+{
+	const uint64_t golden = 0x9e3779b97f4a7c15;
+
+	return (a * golden + b) * golden >> (64 - bits);
+}
+
+/* Addresses and marks in a stack. A deeper one is cut. */
+#define MAX_CHAIN 1024
 
 /* Takes a record that is not a sample, and its time. */
 typedef void record_sink(const struct perf_event_header *record, uint64_t time,

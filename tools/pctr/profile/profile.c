@@ -1,36 +1,44 @@
 // SPDX-License-Identifier: MIT
 #include <fnmatch.h>
+#include <math.h>
 
 #include "profile.h"
+#include "unwind.h"
 
 #define CACHE_BITS 14
-/* Perf's own limit is a sysctl, by default 127. */
-#define MAX_DEPTH 1024
+/* With inlined functions, a stack has more frames than addresses. */
+#define MAX_DEPTH (4 * MAX_CHAIN)
 
-/* Remembers the row of a frame, and whether the filters let it through. */
-struct row_cache {
-	const struct frame *frame;
+/* Whose a sample is. A member that the recipe does not use is 0. */
+struct owner {
 	const char *process;
-	uint32_t pid, cpu;
-	struct row *row;
-	bool wanted;
+	uint32_t pid, tid, cpu;
 };
 
-static guint mix(uintptr_t a, uintptr_t b)
-{
-	return (guint)((((uint64_t)a * 0x9e3779b97f4a7c15) ^ b) *
-			       0x9e3779b97f4a7c15 >>
-		       32);
-}
+/* Remembers the row of a frame, and what the recipe makes of it. */
+struct row_cache {
+	const struct frame *frame;
+	struct owner owner;
+	bool wanted, in_focus;
+	struct row *row;
+};
+
+/* Innermost first. */
+struct stack {
+	unsigned int depth;
+	bool cut;
+	const struct frame *frames[MAX_DEPTH];
+};
 
 static guint hash_row(gconstpointer pointer)
 {
 	const struct row_key *key = pointer;
 
-	return mix((uintptr_t)key->symbol + (uintptr_t)key->line * 3 +
-			   (uintptr_t)key->object * 5,
-		   (uintptr_t)key->process + key->pid * 31UL +
-			   key->cpu * 65537UL);
+	return slot_of((uintptr_t)key->symbol + (uintptr_t)key->line * 3 +
+			       (uintptr_t)key->object * 5,
+		       (uintptr_t)key->process + key->pid * 31UL + key->tid +
+			       key->cpu * 65537UL,
+		       32);
 }
 
 static gboolean same_row(gconstpointer a, gconstpointer b)
@@ -42,7 +50,7 @@ static guint hash_node(gconstpointer pointer)
 {
 	const struct node *node = pointer;
 
-	return mix((uintptr_t)node->parent, (uintptr_t)node->name);
+	return slot_of((uintptr_t)node->parent, (uintptr_t)node->name, 32);
 }
 
 static gboolean same_node(gconstpointer left, gconstpointer right)
@@ -61,12 +69,10 @@ static void free_node(gpointer pointer)
 		g_ptr_array_unref(node->children);
 }
 
-void profile_init(struct profile *profile, const struct recipe *recipe,
-		  struct machine *machine)
+void profile_init(struct profile *profile, const struct recipe *recipe)
 {
 	*profile = (struct profile){
 		.recipe = recipe,
-		.machine = machine,
 		.rows = g_hash_table_new(hash_row, same_row),
 		.nodes = g_hash_table_new_full(hash_node, same_node, free_node,
 					       NULL),
@@ -74,14 +80,19 @@ void profile_init(struct profile *profile, const struct recipe *recipe,
 	};
 }
 
+void profile_forget_places(struct profile *profile)
+{
+	g_clear_pointer(&profile->frames, frames_free);
+	g_clear_pointer(&profile->cache, g_free);
+}
+
 void profile_clear(struct profile *profile)
 {
 	g_hash_table_destroy(profile->rows);
 	g_hash_table_destroy(profile->nodes);
-	if (profile->root.children)
-		g_ptr_array_unref(profile->root.children);
+	free_node(&profile->root);
 	pool_clear(&profile->pool);
-	g_free(profile->cache);
+	profile_forget_places(profile);
 }
 
 const char *row_text(const struct row_key *key, enum column column)
@@ -99,9 +110,17 @@ const char *row_text(const struct row_key *key, enum column column)
 		return key->line;
 	default:
 		snprintf(number, sizeof(number), "%d",
-			 (int)(column == PID ? key->pid : key->cpu));
+			 (int)(column == PID	? key->pid :
+			       column == THREAD ? key->tid :
+						  key->cpu));
 		return number;
 	}
+}
+
+/* An exact name comes first, since "[vdso]" is a glob too. */
+bool matches(const char *pattern, const char *text)
+{
+	return !strcmp(pattern, text) || !fnmatch(pattern, text, 0);
 }
 
 static bool passes_filters(const struct recipe *recipe,
@@ -110,10 +129,8 @@ static bool passes_filters(const struct recipe *recipe,
 	for (enum column column = 0; column < COLUMNS; column++) {
 		char **pattern = recipe->filters[column];
 
-		/* An exact name comes first, since "[vdso]" is a glob too. */
 		while (pattern && *pattern &&
-		       strcmp(*pattern, row_text(key, column)) != 0 &&
-		       fnmatch(*pattern, row_text(key, column), 0))
+		       !matches(*pattern, row_text(key, column)))
 			pattern++;
 		if (pattern && !*pattern)
 			return false;
@@ -123,21 +140,24 @@ static bool passes_filters(const struct recipe *recipe,
 
 static void fill_cache(struct profile *profile, struct row_cache *entry)
 {
+	const struct recipe *recipe = profile->recipe;
 	const struct frame *frame = entry->frame;
-	unsigned int columns = profile->recipe->columns;
-	struct row row = { .key = { entry->process, frame->object,
-				    frame->symbol, frame->line, entry->pid,
-				    entry->cpu } };
+	const struct owner *owner = &entry->owner;
+	struct row row = { .key = { owner->process, frame->object,
+				    frame->symbol, frame->line, owner->pid,
+				    owner->tid, owner->cpu } };
 
-	entry->wanted = passes_filters(profile->recipe, &row.key);
-	row.key =
-		(struct row_key){ columns >> PROCESS & 1 ? row.key.process :
-							   NULL,
-				  columns >> OBJECT & 1 ? row.key.object : NULL,
-				  columns >> SYMBOL & 1 ? row.key.symbol : NULL,
-				  columns >> LINE & 1 ? row.key.line : NULL,
-				  columns >> PID & 1 ? row.key.pid : 0,
-				  columns >> CPU & 1 ? row.key.cpu : 0 };
+	entry->wanted = passes_filters(recipe, &row.key);
+	entry->in_focus = recipe->focus &&
+			  matches(recipe->focus, frame->symbol);
+#define IF_SHOWN(column, member) \
+	(recipe->columns >> (column)&1 ? row.key.member : 0)
+	row.key = (struct row_key){
+		IF_SHOWN(PROCESS, process), IF_SHOWN(OBJECT, object),
+		IF_SHOWN(SYMBOL, symbol),   IF_SHOWN(LINE, line),
+		IF_SHOWN(PID, pid),	    IF_SHOWN(THREAD, tid),
+		IF_SHOWN(CPU, cpu)
+	};
 	entry->row = g_hash_table_lookup(profile->rows, &row);
 	if (!entry->row) {
 		entry->row = pool_copy(&profile->pool, &row, sizeof(row));
@@ -146,56 +166,49 @@ static void fill_cache(struct profile *profile, struct row_cache *entry)
 }
 
 static inline const struct row_cache *find_row(struct profile *profile,
-					       const struct row_cache *of,
+					       const struct owner *owner,
 					       const struct frame *frame)
 {
-	struct row_cache *entry =
-		&profile->cache[mix((uintptr_t)frame, (uintptr_t)of->process +
-							      of->pid * 64UL +
-							      of->cpu) >>
-				(32 - CACHE_BITS)];
+	struct row_cache *entry = &profile->cache[slot_of(
+		(uintptr_t)frame,
+		(uintptr_t)owner->process + (owner->pid + owner->tid) * 64UL +
+			owner->cpu,
+		CACHE_BITS)];
 
-	if (entry->frame != frame || entry->process != of->process ||
-	    entry->pid != of->pid || entry->cpu != of->cpu) {
-		*entry = *of;
-		entry->frame = frame;
+	if (entry->frame != frame || entry->owner.process != owner->process ||
+	    entry->owner.pid != owner->pid || entry->owner.tid != owner->tid ||
+	    entry->owner.cpu != owner->cpu) {
+		*entry = (struct row_cache){ frame, *owner };
 		fill_cache(profile, entry);
 	}
 	return entry;
 }
 
-/* Fills @frames, innermost first, and returns how many. The first is at the ip. */
-static unsigned int resolve_stack(struct profile *profile,
-				  const struct view *view,
-				  const struct sample *sample,
-				  const struct frame **frames)
+static void resolve_stack(struct profile *profile, const struct view *view,
+			  const struct sample *sample, struct stack *stack)
 {
-	bool in_kernel = sample->in_kernel, is_return = false, first = true;
-	unsigned int depth = 0;
+	struct walk walk = walk_start(view, sample);
+	bool has_user_frames = false;
 
-	frames[depth++] =
-		machine_frame(profile->machine, view, in_kernel, sample->ip);
-	for (size_t i = 0; i < sample->depth && depth < MAX_DEPTH; i++) {
-		uint64_t address = sample->stack[i];
+	stack->depth = 0;
+	do {
+		for (const struct frame *frame =
+			     frame_at(profile->frames, walk.place, walk.mode);
+		     frame && stack->depth < MAX_DEPTH;
+		     frame = frame->inlined_into)
+			stack->frames[stack->depth++] = frame;
+		has_user_frames |= walk.mode == IN_USER;
+	} while (walk_on(&walk));
 
-		if (address >= (uint64_t)PERF_CONTEXT_MAX) {
-			in_kernel = address == (uint64_t)PERF_CONTEXT_KERNEL;
-			is_return = false;
-			continue;
-		}
-		/* A call may be the last instruction of its function, or of its line. */
-		if (!first || address != sample->ip)
-			frames[depth++] =
-				machine_frame(profile->machine, view, in_kernel,
-					      address - (is_return && address));
-		first = false;
-		is_return = true;
-	}
-	return depth;
+	stack->cut = walk.cut || stack->depth == MAX_DEPTH;
+	profile->now.stacks += sample->depth > 0;
+	profile->now.user_stacks += sample->depth &&
+				    (has_user_frames || stack->cut);
+	profile->now.cut_stacks += stack->cut;
 }
 
 static struct node *descend(struct profile *profile, struct node *parent,
-			    const char *name, bool in_kernel)
+			    const char *name, bool in_kernel, uint64_t period)
 {
 	struct node wanted = { .parent = parent,
 			       .name = name,
@@ -209,24 +222,38 @@ static struct node *descend(struct profile *profile, struct node *parent,
 			pool_copy(&profile->pool, &wanted, sizeof(wanted));
 		g_hash_table_add(profile->nodes, parent->last_child);
 	}
+	parent->last_child->now.total += period;
 	return parent->last_child;
 }
 
-static void add_to_tree(struct profile *profile, const char *process,
-			const struct frame **frames, unsigned int depth,
-			uint64_t period)
+/* Of a function that calls itself, the outermost call is the one in focus. */
+static void add_to_tree(struct profile *profile, const struct owner *owner,
+			const struct stack *stack, uint64_t period)
 {
-	struct node *node = descend(profile, &profile->root, process, false);
+	static const char cut[] = CUT_NAME;
+	enum shape shape = profile->recipe->shape;
+	struct node *node = &profile->root;
+	int at = (int)stack->depth - 1;
 
-	profile->root.total += period;
-	node->total += period;
-	while (depth--) {
-		node = descend(profile, node, frames[depth]->symbol,
-			       frames[depth]->in_kernel);
-		node->total += period;
-	}
-	node->self += period;
-	node->samples++;
+	while (shape != STACKS && at >= 0 &&
+	       !find_row(profile, owner, stack->frames[at])->in_focus)
+		at--;
+	if (at < 0)
+		return;
+
+	node->now.total += period;
+	if (shape == STACKS && !profile->recipe->merges_processes)
+		node = descend(profile, node, owner->process, false, period);
+	if (shape == STACKS && stack->cut)
+		node = descend(profile, node, cut, false, period);
+	for (; at >= 0 && at < (int)stack->depth;
+	     at += shape == CALLERS ? 1 : -1)
+		node = descend(profile, node, stack->frames[at]->symbol,
+			       stack->frames[at]->in_kernel, period);
+	if (shape == CALLERS && stack->cut)
+		node = descend(profile, node, cut, false, period);
+	node->now.self += period;
+	node->now.samples++;
 }
 
 static bool is_used(const struct recipe *recipe, enum column column)
@@ -235,66 +262,119 @@ static bool is_used(const struct recipe *recipe, enum column column)
 }
 
 /* Shares are of all samples, so that a filter does not change them. */
-void profile_add(struct profile *profile, const struct sample *sample)
+void profile_add(struct profile *profile, struct machine *machine,
+		 const struct sample *given)
 {
-	struct view view = machine_view(profile->machine, sample);
-	struct row_cache of = {
-		.process = view.name,
-		.pid = is_used(profile->recipe, PID) ? sample->pid : 0,
-		.cpu = is_used(profile->recipe, CPU) ? sample->cpu : 0
-	};
-	const struct frame *frames[MAX_DEPTH];
-	unsigned int depth = resolve_stack(profile, &view, sample, frames);
+	const struct recipe *recipe = profile->recipe;
+	const struct view *view = machine_view(machine, given);
+	struct owner owner = { view->name,
+			       is_used(recipe, PID) ? given->pid : 0,
+			       is_used(recipe, THREAD) ? given->tid : 0,
+			       is_used(recipe, CPU) ? given->cpu : 0 };
+	struct sample sample = *given;
+	uint64_t chain[MAX_CHAIN];
+	struct stack stack;
 
-	if (!profile->cache)
+	if (!profile->frames) {
+		profile->frames = frames_new(recipe->detail);
 		profile->cache = g_new0(struct row_cache, 1 << CACHE_BITS);
-	profile->samples++;
-	profile->events += sample->period;
-	profile->has_stacks |= sample->depth > 0;
+	}
+	profile->now.samples++;
+	profile->now.events += sample.period;
+	if (recipe->shape == OWN_ROWS)
+		sample.depth = 0;
+	else if (sample.user)
+		unwind(view, &sample, chain);
+	resolve_stack(profile, view, &sample, &stack);
 
-	for (unsigned int i = 0; i < depth; i++) {
+	for (unsigned int i = 0;
+	     i < (recipe->shape == OWN_ROWS ? 1 : stack.depth); i++) {
 		const struct row_cache *found =
-			find_row(profile, &of, frames[i]);
+			find_row(profile, &owner, stack.frames[i]);
 		struct row *row = found->row;
 
 		if (!found->wanted)
 			continue;
-		if (profile->recipe->tree) {
-			add_to_tree(profile, view.name, frames, depth,
-				    sample->period);
+		if (recipe->shape >= STACKS) {
+			add_to_tree(profile, &owner, &stack, sample.period);
 			return;
 		}
-		row->samples += !i;
-		row->self += i ? 0 : sample->period;
+		row->now.samples += !i;
+		row->now.self += i ? 0 : sample.period;
 		/* A function that calls itself is still in the sample only once. */
-		row->total += row->last_sample != profile->samples ?
-				      sample->period :
-				      0;
-		row->last_sample = profile->samples;
+		if (row->last_sample !=
+		    profile->before.samples + profile->now.samples)
+			row->now.total += sample.period;
+		row->last_sample =
+			profile->before.samples + profile->now.samples;
 	}
 }
 
-static int by_weight(gconstpointer left, gconstpointer right, gpointer by_total)
+static void age_row(gpointer pointer, gpointer same, gpointer unused)
+{
+	struct row *row = pointer;
+
+	row->before = row->now;
+	row->now = (struct weight){ 0 };
+}
+
+static void age_node(gpointer pointer, gpointer same, gpointer unused)
+{
+	struct node *node = pointer;
+
+	node->before = node->now;
+	node->now = (struct weight){ 0 };
+}
+
+void profile_make_baseline(struct profile *profile)
+{
+	g_hash_table_foreach(profile->rows, age_row, NULL);
+	g_hash_table_foreach(profile->nodes, age_node, NULL);
+	age_node(&profile->root, NULL, NULL);
+	profile->before = profile->now;
+	profile->now = (struct sums){ 0 };
+	profile_forget_places(profile);
+}
+
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+static int by_key(const struct row_key *a, const struct row_key *b)
+{
+	int order = g_strcmp0(a->symbol, b->symbol);
+
+	order = order ? order : g_strcmp0(a->object, b->object);
+	order = order ? order : g_strcmp0(a->process, b->process);
+	order = order ? order : g_strcmp0(a->line, b->line);
+	order = order ? order : COMPARE(a->pid, b->pid);
+	order = order ? order : COMPARE(a->tid, b->tid);
+	return order ? order : COMPARE(a->cpu, b->cpu);
+}
+
+struct sorting {
+	const struct profile *profile;
+	enum order order;
+};
+
+static int by_weight(gconstpointer left, gconstpointer right, gpointer context)
 {
 	const struct row *a = *(const struct row **)left,
 			 *b = *(const struct row **)right;
+	const struct sorting *how = context;
 	int order = 0;
 
-	if (a->total != b->total && (by_total || a->self == b->self))
-		return a->total > b->total ? -1 : 1;
-	if (a->self != b->self)
-		return a->self > b->self ? -1 : 1;
-	order = g_strcmp0(a->key.symbol, b->key.symbol);
-	order = order ? order : g_strcmp0(a->key.object, b->key.object);
-	order = order ? order : g_strcmp0(a->key.process, b->key.process);
-	order = order ? order : g_strcmp0(a->key.line, b->key.line);
-	order = order ? order :
-			(a->key.pid > b->key.pid) - (a->key.pid < b->key.pid);
-	return order ? order :
-		       (a->key.cpu > b->key.cpu) - (a->key.cpu < b->key.cpu);
+	if (how->order == BY_CHANGE)
+		order = COMPARE(fabs(change_of(how->profile, b->before.self,
+					       b->now.self)),
+				fabs(change_of(how->profile, a->before.self,
+					       a->now.self)));
+	else if (how->order == BY_TOTAL)
+		order = COMPARE(b->now.total, a->now.total);
+	order = order ? order : COMPARE(b->now.self, a->now.self);
+	order = order ? order : COMPARE(b->now.total, a->now.total);
+	return order ? order : by_key(&a->key, &b->key);
 }
 
-GPtrArray *profile_rows(const struct profile *profile, bool by_total)
+GPtrArray *profile_rows(const struct profile *profile, enum order order)
 {
 	GPtrArray *rows = g_ptr_array_new();
 	GHashTableIter each;
@@ -304,26 +384,30 @@ GPtrArray *profile_rows(const struct profile *profile, bool by_total)
 	     g_hash_table_iter_next(&each, &row, NULL);)
 		if (((struct row *)row)->last_sample)
 			g_ptr_array_add(rows, row);
-	g_ptr_array_sort_with_data(rows, by_weight, by_total ? rows : NULL);
+	g_ptr_array_sort_with_data(rows, by_weight,
+				   &(struct sorting){ profile, order });
 	return rows;
 }
 
-static int by_name(gconstpointer left, gconstpointer right)
+static int by_name_or_size(gconstpointer left, gconstpointer right,
+			   gpointer by_size)
 {
 	const struct node *a = *(const struct node **)left,
 			  *b = *(const struct node **)right;
-	int order = strcmp(a->name, b->name);
+	int order = by_size ? COMPARE(b->now.total, a->now.total) : 0;
 
+	order = order ? order : strcmp(a->name, b->name);
 	return order ? order : a->in_kernel - b->in_kernel;
 }
 
-static void sort_children(struct node *node)
+static void sort_children(struct node *node, bool by_size)
 {
 	if (!node->children)
 		return;
-	g_ptr_array_sort(node->children, by_name);
+	g_ptr_array_sort_with_data(node->children, by_name_or_size,
+				   GINT_TO_POINTER(by_size));
 	for (unsigned int i = 0; i < node->children->len; i++)
-		sort_children(node->children->pdata[i]);
+		sort_children(node->children->pdata[i], by_size);
 }
 
 const struct node *profile_tree(struct profile *profile)
@@ -340,6 +424,6 @@ const struct node *profile_tree(struct profile *profile)
 			parent->children = g_ptr_array_new();
 		g_ptr_array_add(parent->children, node);
 	}
-	sort_children(&profile->root);
+	sort_children(&profile->root, profile->recipe->shape != STACKS);
 	return &profile->root;
 }

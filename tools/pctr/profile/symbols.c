@@ -1,15 +1,14 @@
 // SPDX-License-Identifier: MIT
 #include <elfutils/libdwfl.h>
-#include <libiberty/demangle.h>
-#undef ARRAY_SIZE /* libiberty has one too */
-#include <sys/auxv.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
+#include <fcntl.h>
 #include <unistd.h>
 
+#include "files.h"
+#include "inlines.h"
 #include "plt.h"
 #include "symbols.h"
 #include "system.h"
+#include "text.h"
 
 #define PAGE_BYTES 4096
 
@@ -22,48 +21,25 @@ struct symbol {
 	bool shown; /* the name is demangled and printable by now */
 };
 
-bool symbols_quiet;
+struct symbols {
+	GArray *list; /* of struct symbol, by address */
+	GStringChunk *strings;
+	uint64_t base; /* of the kernel or the module, in its list of symbols */
+	off_t map_bytes; /* how much of a JIT map has been read */
+	/* For an ELF file that could be read; else NULL. */
+	GArray *segments;
+	Dwfl *dwfl;
+	Dwfl_Module *module;
+	Dwarf_Addr bias; /* that libdwfl adds to the file's addresses */
+	struct inlines *inlines;
+};
 
-const char *printable(const char *text)
-{
-	g_autofree char *valid = g_utf8_make_valid(text, -1);
-
-	for (char *at = valid, *next; *at; at = next) {
-		next = g_utf8_next_char(at);
-		if (!g_unichar_isprint(g_utf8_get_char(at)))
-			memset(at, '?', next - at);
-	}
-	return g_intern_string(valid);
-}
-
-long width_of(const char *text)
-{
-	long width = 0;
-
-	for (; *text; text = g_utf8_next_char(text)) {
-		gunichar letter = *text & 0x80 ? g_utf8_get_char(text) : 0;
-
-		width += !letter ? 1 :
-			 g_unichar_iszerowidth(letter) ?
-				   0 :
-				   1 + g_unichar_iswide(letter);
-	}
-	return width;
-}
-
-static void distrust(const struct object *object, const char *why)
-{
-	if (!symbols_quiet)
-		note("%s %s; showing addresses for it", printable(object->path),
-		     why);
-}
-
-static void add_symbol(struct object *object, uint64_t start, uint64_t size,
+static void add_symbol(struct symbols *symbols, uint64_t start, uint64_t size,
 		       const char *name, int binding)
 {
 	struct symbol symbol = { start, name, MIN(size, UINT32_MAX), binding };
 
-	g_array_append_val(object->symbols, symbol);
+	g_array_append_val(symbols->list, symbol);
 }
 
 /* Of several names for one address, this is the one that perf would show. */
@@ -108,16 +84,14 @@ static bool is_sorted(const GArray *symbols)
  * Outside ELF files, the last name given for an address counts; GLib's sort is
  * stable.
  */
-static void sort_symbols(struct object *object)
+static void sort_symbols(GArray *list, bool elf)
 {
-	struct symbol *symbols = (struct symbol *)object->symbols->data;
-	bool elf = object->kind == FILE_OBJECT || object->kind == VDSO_OBJECT;
+	struct symbol *symbols = (struct symbol *)list->data;
 	unsigned int kept = 0;
 
-	if (elf || !is_sorted(object->symbols))
-		g_array_sort(object->symbols,
-			     elf ? by_address_then_merit : by_address);
-	for (unsigned int i = 0; i < object->symbols->len; i++) {
+	if (elf || !is_sorted(list))
+		g_array_sort(list, elf ? by_address_then_merit : by_address);
+	for (unsigned int i = 0; i < list->len; i++) {
 		struct symbol *last = kept ? &symbols[kept - 1] : NULL;
 
 		if (last && symbols[i].start == last->start) {
@@ -135,19 +109,17 @@ static void sort_symbols(struct object *object)
 	if (kept && !symbols[kept - 1].size)
 		symbols[kept - 1].size =
 			PAGE_BYTES - symbols[kept - 1].start % PAGE_BYTES;
-	g_array_set_size(object->symbols, kept);
+	g_array_set_size(list, kept);
 }
 
 static void add_stub(GElf_Addr start, size_t size, const char *target,
 		     void *context)
 {
-	struct object *object = context;
+	struct symbols *symbols = context;
 	g_autofree char *name = g_strconcat(target, "@plt", NULL);
-	Dwarf_Addr bias = 0;
 
-	dwfl_module_getelf(object->module, &bias);
-	add_symbol(object, start + bias, size,
-		   g_string_chunk_insert(object->strings, name), 0);
+	add_symbol(symbols, start + symbols->bias, size,
+		   g_string_chunk_insert(symbols->strings, name), 0);
 }
 
 /* Assembly often gives its entry points no type, as ld.so does _start. */
@@ -163,29 +135,18 @@ static bool names_code(const GElf_Sym *symbol, Elf *elf, GElf_Word section)
 	       (header.sh_flags & SHF_EXECINSTR);
 }
 
-static void read_elf_symbols(struct object *object, Elf *elf, Dwarf_Addr bias)
+static void read_elf_symbols(struct symbols *symbols, Elf *elf)
 {
-	int count = dwfl_module_getsymtab(object->module);
-	size_t segments = 0;
+	int count = dwfl_module_getsymtab(symbols->module);
 
-	elf_getphdrnum(elf, &segments);
-	for (size_t i = 0; i < segments; i++) {
-		GElf_Phdr segment;
-
-		if (!gelf_getphdr(elf, (int)i, &segment) ||
-		    segment.p_type != PT_LOAD)
-			continue;
-		segment.p_vaddr += bias;
-		g_array_append_val(object->segments, segment);
-	}
-
-	each_plt_stub(elf, add_stub, object);
+	symbols->segments = segments_of(elf);
+	each_plt_stub(elf, add_stub, symbols);
 	for (int i = 1; i < count; i++) {
 		GElf_Addr address;
 		GElf_Word section;
 		GElf_Sym symbol;
 		Elf *home;
-		const char *name = dwfl_module_getsym_info(object->module, i,
+		const char *name = dwfl_module_getsym_info(symbols->module, i,
 							   &symbol, &address,
 							   &section, &home,
 							   NULL);
@@ -194,26 +155,9 @@ static void read_elf_symbols(struct object *object, Elf *elf, Dwarf_Addr bias)
 		if (!name || !*name || !names_code(&symbol, home, section))
 			continue;
 		binding = GELF_ST_BIND(symbol.st_info);
-		add_symbol(object, address, symbol.st_size, name,
+		add_symbol(symbols, address, symbol.st_size, name,
 			   binding == STB_GLOBAL ? 2 : binding != STB_WEAK);
 	}
-}
-
-/* With no build id to go by, a file must be the same one, and no newer. */
-static bool is_as_recorded(const struct object *object, Elf *elf,
-			   const struct stat *info)
-{
-	struct build_id id = build_id_of(elf);
-
-	if (object->build_id.size)
-		return same_build(&id, &object->build_id);
-	if (object->kind == VDSO_OBJECT)
-		return true;
-	return (!object->inode || object->inode == info->st_ino) &&
-	       (!object->recorded.tv_sec ||
-		info->st_mtim.tv_sec < object->recorded.tv_sec ||
-		(info->st_mtim.tv_sec == object->recorded.tv_sec &&
-		 info->st_mtim.tv_nsec <= object->recorded.tv_nsec));
 }
 
 static bool has_linked_file(const char *path, const char *link)
@@ -244,267 +188,269 @@ static int find_debuginfo(Dwfl_Module *module, void **data, const char *name,
 			  Dwarf_Addr base, const char *path, const char *link,
 			  GElf_Word crc, char **found)
 {
-	const char *servers = getenv("DEBUGINFOD_URLS");
-	bool full = (servers && *servers) || !path ||
-		    (link && strchr(link, '/')) || has_linked_file(path, link);
+	bool full = has_debuginfod() || !path || (link && strchr(link, '/')) ||
+		    has_linked_file(path, link);
 
 	return (full ? dwfl_standard_find_debuginfo :
 		       dwfl_build_id_find_debuginfo)(module, data, name, base,
 						     path, link, crc, found);
 }
 
-/* Takes over @fd. */
-static void load_elf(struct object *object, int fd)
+static void load_elf(struct object *object, struct symbols *symbols)
 {
 	static const Dwfl_Callbacks callbacks = {
 		.find_elf = dwfl_build_id_find_elf,
 		.find_debuginfo = find_debuginfo,
 		.section_address = dwfl_offline_section_address
 	};
-	Dwarf_Addr bias = 0;
-	struct stat info;
-	Elf *elf;
+	int fd = object_file(object);
+	Elf *elf = NULL;
 
-	if (fd < 0 || fstat(fd, &info)) {
-		distrust(object, "cannot be read");
+	if (fd < 0)
 		return;
-	}
-	object->dwfl = dwfl_begin(&callbacks);
-	object->module = dwfl_report_elf(object->dwfl, object->name,
-					 object->path, fd, 0, false);
-	dwfl_report_end(object->dwfl, NULL, NULL);
-	elf = object->module ? dwfl_module_getelf(object->module, &bias) : NULL;
-	if (!object->module)
+	/* Libdwfl takes the descriptor over, if it succeeds. */
+	fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+	symbols->dwfl = dwfl_begin(&callbacks);
+	symbols->module = dwfl_report_elf(symbols->dwfl, object->name,
+					  object->path, fd, 0, false);
+	dwfl_report_end(symbols->dwfl, NULL, NULL);
+	if (symbols->module)
+		elf = dwfl_module_getelf(symbols->module, &symbols->bias);
+	else
 		close(fd);
 
-	if (elf && is_as_recorded(object, elf, &info)) {
-		read_elf_symbols(object, elf, bias);
-		return;
-	}
-	distrust(object, elf ? "has changed since it was recorded" :
-			       "is not an ELF file");
-	object->module = NULL;
+	if (elf)
+		read_elf_symbols(symbols, elf);
+	else
+		distrust(object, "is not an ELF file");
 }
 
-/* Every process of one kernel and word size has the same one. */
-static int copy_own_vdso(void)
+/* Reads the lines, of "START SIZE NAME", that are new. Returns whether any were. */
+static bool read_jit_map(struct object *object, struct symbols *symbols)
 {
-	const Elf64_Ehdr *header = (const Elf64_Ehdr *)getauxval(
-		AT_SYSINFO_EHDR); /* NOLINT: an address */
-	size_t size = header ? header->e_shoff + (size_t)header->e_shnum *
-							 header->e_shentsize :
-			       0;
-	int fd = size && header->e_ident[EI_CLASS] == ELFCLASS64 ?
-			 memfd_create("vdso", MFD_CLOEXEC) :
-			 -1;
-
-	if (fd >= 0 && write(fd, header, size) != (ssize_t)size) {
-		close(fd);
-		return -1;
-	}
-	return fd;
-}
-
-/* Lines of "START SIZE NAME". Anyone can write to /tmp, so the owner matters. */
-static void load_jit_map(struct object *object)
-{
-	int fd = open_regular(object->path);
-	FILE *file = fd < 0 ? NULL : fdopen(fd, "r");
+	int fd = object_file(object);
+	FILE *file = fd < 0 ? NULL : fdopen(fcntl(fd, F_DUPFD_CLOEXEC, 0), "r");
+	unsigned int before = symbols->list->len;
 	g_autofree char *line = NULL;
-	struct stat info;
 	size_t room = 0;
 
 	if (!file)
-		return;
-	if (fstat(fd, &info) ||
-	    (geteuid() && info.st_uid && info.st_uid != geteuid())) {
-		distrust(object, "is somebody else's");
-		fclose(file);
-		return;
-	}
-	while (getline(&line, &room, file) > 0) {
+		return false;
+	fseeko(file, symbols->map_bytes, SEEK_SET);
+	for (ssize_t length; (length = getline(&line, &room, file)) > 0;) {
 		char *at;
 		uint64_t start = strtoull(line, &at, 16),
 			 size = strtoull(at, &at, 16);
 
+		/* A line with no end yet is read again next time. */
+		symbols->map_bytes += line[length - 1] == '\n' ? length : 0;
 		if (size && *g_strstrip(at))
-			add_symbol(object, start, size,
-				   g_string_chunk_insert(object->strings, at),
+			add_symbol(symbols, start, size,
+				   g_string_chunk_insert(symbols->strings, at),
 				   0);
 	}
 	fclose(file);
+	return symbols->list->len != before;
 }
 
-/* /proc/kallsyms is slow, so it is read once for the kernel and all modules. */
-struct kallsyms {
-	GHashTable *objects; /* by module; "" is the kernel */
-	GStringChunk *strings;
-};
-
-static bool add_kernel_symbol(const struct kernel_symbol *symbol, void *context)
+static struct symbols *new_symbols(void)
 {
-	struct kallsyms *all = context;
-	const char *module = symbol->module ? symbol->module : "";
-	struct object *object;
+	struct symbols *symbols = g_new0(struct symbols, 1);
 
+	symbols->list = g_array_new(false, false, sizeof(struct symbol));
+	symbols->strings = g_string_chunk_new(PAGE_BYTES);
+	return symbols;
+}
+
+static void add_text_symbol(struct symbols *symbols,
+			    const struct kernel_symbol *symbol)
+{
 	if (!symbol->address || !strchr("tTwW", symbol->type))
-		return true;
-	object = g_hash_table_lookup(all->objects, module);
-	if (!object) {
-		object = g_new0(struct object, 1);
-		object->kind = KERNEL_OBJECT;
-		object->symbols =
-			g_array_new(false, false, sizeof(struct symbol));
-		g_hash_table_insert(all->objects, g_strdup(module), object);
-	}
+		return;
 	if (!symbol->module && !strcmp(symbol->name, "_text"))
-		object->base = symbol->address;
+		symbols->base = symbol->address;
 	/* Padding before each function has a symbol too, but never a sample. */
 	if (strncmp(symbol->name, "__pfx_", strlen("__pfx_")) != 0)
-		add_symbol(object, symbol->address, 0,
-			   g_string_chunk_insert(all->strings, symbol->name),
+		add_symbol(symbols, symbol->address, 0,
+			   g_string_chunk_insert(symbols->strings,
+						 symbol->name),
 			   0);
+}
+
+static bool add_if_the_kernels(const struct kernel_symbol *symbol,
+			       void *symbols)
+{
+	if (!symbol->module)
+		add_text_symbol(symbols, symbol);
+	return true;
+}
+
+static bool add_by_module(const struct kernel_symbol *symbol, void *modules)
+{
+	const char *module = symbol->module ? symbol->module : "";
+	struct symbols *symbols = g_hash_table_lookup(modules, module);
+
+	if (!symbols) {
+		symbols = new_symbols();
+		g_hash_table_insert(modules, g_strdup(module), symbols);
+	}
+	add_text_symbol(symbols, symbol);
 	return true;
 }
 
 static void note_module_base(const char *name, uint64_t start, uint64_t size,
-			     void *context)
+			     void *modules)
 {
-	struct object *object = g_hash_table_lookup(
-		((struct kallsyms *)context)->objects, name);
+	struct symbols *symbols = g_hash_table_lookup(modules, name);
 
-	if (object)
-		object->base = start;
+	if (symbols)
+		symbols->base = start;
 }
 
-static void load_kernel(struct object *object)
+static void load_running_kernel(struct object *object, struct symbols *symbols)
 {
-	static struct kallsyms all;
+	/* KALLSYMS is slow, so it is read once for the kernel ("") and all modules. */
+	static GHashTable *modules;
 	g_autofree char *module =
 		object->kind == KERNEL_OBJECT ?
 			NULL :
 			g_strndup(object->name + 1, strlen(object->name) - 2);
 	struct build_id running = kernel_build_id(module);
-	struct object *known;
+	struct symbols *known;
 
 	if (object->build_id.size && !same_build(&running, &object->build_id)) {
 		distrust(object, "is not the one that is running now");
 		return;
 	}
-	if (!all.objects) {
-		all = (struct kallsyms){ g_hash_table_new(g_str_hash,
-							  g_str_equal),
-					 g_string_chunk_new(1 << 16) };
-		each_kernel_symbol(add_kernel_symbol, &all);
-		each_module(note_module_base, &all);
+	if (!modules) {
+		modules = g_hash_table_new(g_str_hash, g_str_equal);
+		each_kernel_symbol(open_regular(KALLSYMS), add_by_module,
+				   modules);
+		each_module(note_module_base, modules);
 	}
-	known = g_hash_table_lookup(all.objects, module ? module : "");
+	known = g_hash_table_lookup(modules, module ? module : "");
 	if (!known || !known->base) {
 		distrust(object,
-			 "has no symbols in /proc/kallsyms that you may read");
+			 "has no symbols in " KALLSYMS " that you may read");
 		return;
 	}
-	g_array_unref(object->symbols);
-	object->symbols = g_array_ref(known->symbols);
-	object->base = known->base;
+	g_array_unref(symbols->list);
+	symbols->list = g_array_ref(known->list);
+	symbols->base = known->base;
 }
 
-static void load(struct object *object)
+static struct symbols *symbols_of(struct object *object)
 {
-	object->loaded = true;
-	object->symbols = g_array_new(false, false, sizeof(struct symbol));
-	object->segments = g_array_new(false, false, sizeof(GElf_Phdr));
-	object->strings = g_string_chunk_new(PAGE_BYTES);
+	bool elf = object->kind == FILE_OBJECT || object->kind == VDSO_OBJECT;
+	struct symbols *symbols = object->symbols;
 
-	if (object->kind == FILE_OBJECT)
-		load_elf(object, open_regular(object->path));
-	else if (object->kind == VDSO_OBJECT)
-		load_elf(object, copy_own_vdso());
+	if (symbols)
+		return symbols;
+	symbols = object->symbols = new_symbols();
+	if (object->kind == KERNEL_OBJECT)
+		each_kernel_symbol(object_kept_file(object), add_if_the_kernels,
+				   symbols);
+	if (elf)
+		load_elf(object, symbols);
 	else if (object->kind == JIT_OBJECT)
-		load_jit_map(object);
-	else if (object->kind != NAMELESS_OBJECT)
-		load_kernel(object);
-	sort_symbols(object);
+		read_jit_map(object, symbols);
+	else if (object->kind != NAMELESS_OBJECT && !symbols->base)
+		load_running_kernel(object, symbols);
+	sort_symbols(symbols->list, elf);
+	return symbols;
 }
 
-void object_free(void *pointer)
+bool object_reread_symbols(struct object *object)
 {
-	struct object *object = pointer;
-
-	if (object->loaded) {
-		g_array_unref(object->symbols);
-		g_array_unref(object->segments);
-		g_string_chunk_free(object->strings);
-		dwfl_end(object->dwfl);
-	}
-	g_free(object);
+	if (object->kind != JIT_OBJECT || !object->symbols ||
+	    !read_jit_map(object, object->symbols))
+		return false;
+	sort_symbols(object->symbols->list, false);
+	return true;
 }
 
-/* Returns false if no part of the file is loaded from there. */
-static bool address_of(struct object *object, uint64_t offset,
-		       uint64_t *address)
+void object_drop_symbols(struct object *object)
 {
-	if (!object->loaded)
-		load(object);
-	*address = object->base + offset;
-	for (unsigned int i = 0; i < object->segments->len; i++) {
-		const GElf_Phdr *segment =
-			&g_array_index(object->segments, GElf_Phdr, i);
+	struct symbols *symbols = object->symbols;
 
-		if (offset - segment->p_offset < segment->p_filesz) {
-			*address =
-				offset - segment->p_offset + segment->p_vaddr;
-			return true;
-		}
-	}
-	return !object->segments->len;
+	if (!symbols)
+		return;
+	g_array_unref(symbols->list);
+	g_string_chunk_free(symbols->strings);
+	g_clear_pointer(&symbols->segments, g_array_unref);
+	g_clear_pointer(&symbols->inlines, inlines_free);
+	dwfl_end(symbols->dwfl);
+	g_clear_pointer(&object->symbols, g_free);
 }
 
-const char *object_symbol(struct object *object, uint64_t offset)
+/* As the list of symbols has it. Returns false if no code is loaded from there. */
+static bool address_of(struct place place, uint64_t *address)
 {
+	const struct symbols *symbols = symbols_of(place.object);
+
+	*address = symbols->base + place.offset;
+	if (!symbols->segments)
+		return true;
+	if (!address_in(symbols->segments, place.offset, address))
+		return false;
+	*address += symbols->bias;
+	return true;
+}
+
+struct function function_at(struct place place)
+{
+	GArray *list = symbols_of(place.object)->list;
 	unsigned int low = 0, high;
 	struct symbol *symbol;
 	uint64_t address;
 
-	high = address_of(object, offset, &address) ? object->symbols->len : 0;
+	high = address_of(place, &address) ? list->len : 0;
 	while (low < high) {
 		unsigned int middle = low + (high - low) / 2;
 
-		if (g_array_index(object->symbols, struct symbol, middle)
-			    .start <= address)
+		if (g_array_index(list, struct symbol, middle).start <= address)
 			low = middle + 1;
 		else
 			high = middle;
 	}
-	symbol = low ? &g_array_index(object->symbols, struct symbol, low - 1) :
-		       NULL;
+	symbol = low ? &g_array_index(list, struct symbol, low - 1) : NULL;
 	if (!symbol || address - symbol->start >= symbol->size)
-		return NULL;
+		return (struct function){ 0 };
 
-	if (!symbol->shown) {
-		char *demangled = cplus_demangle(symbol->name, DMGL_AUTO);
-
-		symbol->name = printable(demangled ? demangled : symbol->name);
-		symbol->shown = true;
-		free(demangled);
-	}
-	return symbol->name;
+	if (!symbol->shown)
+		symbol->name = demangled(symbol->name);
+	symbol->shown = true;
+	return (struct function){ symbol->name,
+				  place.offset - (address - symbol->start),
+				  symbol->start - place.object->symbols->bias,
+				  symbol->size };
 }
 
-const char *object_line(struct object *object, uint64_t offset)
+struct source_line source_line_at(struct place place)
 {
-	g_autofree char *text = NULL;
-	const char *file = NULL;
+	struct source_line found = { 0 };
 	Dwfl_Line *line = NULL;
 	uint64_t address;
-	int number = 0;
 
-	if (address_of(object, offset, &address) && object->module)
-		line = dwfl_module_getsrc(object->module, address);
-	if (line)
-		file = dwfl_lineinfo(line, NULL, &number, NULL, NULL, NULL);
-	if (!file)
-		return g_intern_static_string("?");
-	text = g_strdup_printf("%s:%d", file, number);
-	return printable(text);
+	if (address_of(place, &address) && place.object->symbols->segments)
+		line = dwfl_module_getsrc(place.object->symbols->module,
+					  address);
+	if (line) {
+		found.file = dwfl_lineinfo(line, NULL, &found.number, NULL,
+					   NULL, NULL);
+		found.directory = dwfl_line_comp_dir(line);
+	}
+	return found;
+}
+
+unsigned int inlined_at(struct place place, struct inlined *calls)
+{
+	struct symbols *symbols = symbols_of(place.object);
+	uint64_t address;
+
+	if (!symbols->segments || !address_of(place, &address))
+		return 0;
+	if (!symbols->inlines)
+		symbols->inlines = inlines_new(symbols->module);
+	return inlines_find(symbols->inlines, address, calls);
 }

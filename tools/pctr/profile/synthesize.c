@@ -1,21 +1,14 @@
 // SPDX-License-Identifier: MIT
-/* Records for the kernel, and for processes that were there already. */
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "capture.h"
+#include "synthesize.h"
 #include "system.h"
 
 /* On x86-64 the kernel's image ends where the modules begin. */
 #define MODULES_START 0xffffffffc0000000
 
-struct synthesizer {
-	record_sink *sink;
-	void *context;
-	GHashTable *build_ids; /* by device, inode and path */
-};
-
-/* Sends @head, then @text, then an id whose time is before every sample's. */
+/* Sends @head, then @text, then an id. */
 static void emit(const struct synthesizer *to, const void *head,
 		 size_t head_size, const char *text)
 {
@@ -29,7 +22,8 @@ static void emit(const struct synthesizer *to, const void *head,
 	memcpy((char *)record + head_size, text, text_size);
 	record->size = size;
 	id->id = 1;
-	to->sink(record, 0, to->context);
+	id->time = to->time;
+	to->sink(record, to->time, to->context);
 }
 
 static void emit_kernel_map(const struct synthesizer *to, const char *name,
@@ -55,7 +49,7 @@ static void emit_module(const char *name, uint64_t start, uint64_t size,
 }
 
 /* The offset tells a reader on another boot where _text was on this one. */
-static void emit_kernel(struct synthesizer *to)
+void synthesize_kernel(struct synthesizer *to)
 {
 	uint64_t text = kernel_symbol_address("_text");
 
@@ -69,34 +63,42 @@ static void emit_kernel(struct synthesizer *to)
 	each_module(emit_module, to);
 }
 
+/* The first way reaches the very file, though it be deleted, but needs root. */
+static int open_mapped(const struct mmap2_record *record, const char *path)
+{
+	g_autofree char *mapped = g_strdup_printf("/proc/%u/map_files/%" PRIx64
+						  "-%" PRIx64,
+						  record->pid, record->start,
+						  record->start + record->size);
+	int fd = open_regular(mapped);
+
+	fd = fd < 0 ? open_as_process(record->pid, path) : fd;
+	return fd < 0 ? open_regular(path) : fd;
+}
+
 static const struct build_id *find_build_id(struct synthesizer *to,
 					    const struct mmap2_record *record,
 					    const char *path)
 {
-	char *key = g_strdup_printf("%x:%x %" PRIu64 " %s", record->major,
-				    record->minor, record->inode, path);
-	struct build_id *id = g_hash_table_lookup(to->build_ids, key);
-	g_autofree char *mapped = NULL;
-	Elf *elf;
+	g_autofree char *key = g_strdup_printf("%x:%x %" PRIu64 " %s",
+					       record->major, record->minor,
+					       record->inode, path);
+	struct build_id *id;
 	int fd;
 
-	if (id) {
-		g_free(key);
+	if (!to->build_ids)
+		to->build_ids = g_hash_table_new_full(g_str_hash, g_str_equal,
+						      g_free, g_free);
+	id = g_hash_table_lookup(to->build_ids, key);
+	if (id)
 		return id;
-	}
-	/* This reaches the very file, though it be deleted or in a container. */
-	mapped = g_strdup_printf("/proc/%u/map_files/%" PRIx64 "-%" PRIx64,
-				 record->pid, record->start,
-				 record->start + record->size);
-	fd = open_regular(mapped);
-	fd = fd < 0 ? open_regular(path) : fd;
-	elf = fd < 0 ? NULL : elf_begin(fd, ELF_C_READ_MMAP, NULL);
-	id = g_new(struct build_id, 1);
-	*id = build_id_of(elf);
-	elf_end(elf);
-	if (fd >= 0)
+	id = g_new0(struct build_id, 1);
+	fd = open_mapped(record, path);
+	if (fd >= 0) {
+		*id = build_id_of_file(fd);
 		close(fd);
-	g_hash_table_insert(to->build_ids, key, id);
+	}
+	g_hash_table_insert(to->build_ids, g_steal_pointer(&key), id);
 	return id;
 }
 
@@ -130,57 +132,52 @@ static void emit_map(struct synthesizer *to, uint32_t pid, char *line)
 	emit(to, &record, sizeof(record), *at ? at : "//anon");
 }
 
-static void emit_process(struct synthesizer *to, uint32_t pid)
+void synthesize_name(const struct synthesizer *to, uint32_t pid, uint32_t tid,
+		     const char *name)
 {
-	g_autofree char *tasks = g_strdup_printf("/proc/%u/task", pid);
-	g_autofree char *maps = g_strdup_printf("/proc/%u/maps", pid);
-	g_autoptr(GDir) threads = g_dir_open(tasks, 0, NULL);
+	struct comm_record record = { { PERF_RECORD_COMM }, pid, tid };
+	char as_the_kernels[16];
+
+	g_strlcpy(as_the_kernels, name, sizeof(as_the_kernels));
+	emit(to, &record, sizeof(record), as_the_kernels);
+}
+
+/* Returns false if the thread has none, as one that has exited. */
+static bool emit_maps(struct synthesizer *to, uint32_t pid, const char *tid)
+{
+	g_autofree char *path =
+		g_strdup_printf("/proc/%u/task/%s/maps", pid, tid);
+	FILE *file = fopen(path, "re");
 	g_autofree char *line = NULL;
 	size_t room = 0;
-	FILE *file;
+	bool any = false;
 
-	for (const char *tid; threads && (tid = g_dir_read_name(threads));) {
-		struct comm_record record = { { PERF_RECORD_COMM, 0, 0 },
-					      pid,
-					      strtoul(tid, NULL, 10) };
-		char name[16];
-
-		snprintf(name, sizeof(name), "%.15s",
-			 first_line("%s/%s/comm", tasks, tid));
-		emit(to, &record, sizeof(record), name);
-	}
-
-	file = fopen(maps, "re");
-	while (file && getline(&line, &room, file) > 0)
+	for (; file && getline(&line, &room, file) > 0; any = true)
 		emit_map(to, pid, line);
 	if (file)
 		fclose(file);
+	return any;
 }
 
-static bool samples_kernel(const struct capture *capture)
+bool synthesize_process(struct synthesizer *to, uint32_t pid)
 {
-	for (unsigned int i = 0; i < pctr_events_count(capture->events); i++)
-		if ((pctr_events_get(capture->events, i)->flags &
-		     (PCTR_USR | PCTR_OS)) != PCTR_USR)
-			return true;
-	return false;
+	g_autofree char *tasks = g_strdup_printf("/proc/%u/task", pid);
+	g_autoptr(GDir) threads = g_dir_open(tasks, 0, NULL);
+	bool has_maps = false;
+
+	for (const char *tid; threads && (tid = g_dir_read_name(threads));) {
+		const char *name = first_line("%s/%s/comm", tasks, tid);
+
+		if (*name)
+			synthesize_name(to, pid, strtoul(tid, NULL, 10), name);
+		has_maps = has_maps || emit_maps(to, pid, tid);
+	}
+	/* A kernel thread has no mappings either. */
+	return has_maps ||
+	       (threads && !strstr(first_line("/proc/%u/stat", pid), ") Z "));
 }
 
-void synthesize(const struct capture *capture, record_sink *sink, void *context)
+void synthesizer_clear(struct synthesizer *to)
 {
-	struct synthesizer to = { sink, context,
-				  g_hash_table_new_full(g_str_hash, g_str_equal,
-							g_free, g_free) };
-	const struct workload *workload = &capture->workload;
-	g_autoptr(GDir)
-		proc = workload->on_cpus ? g_dir_open("/proc", 0, NULL) : NULL;
-
-	if (samples_kernel(capture))
-		emit_kernel(&to);
-	for (unsigned int i = 0; i < workload->pid_count; i++)
-		emit_process(&to, workload->pids[i]);
-	for (const char *name; proc && (name = g_dir_read_name(proc));)
-		if (g_ascii_isdigit(*name))
-			emit_process(&to, strtoul(name, NULL, 10));
-	g_hash_table_destroy(to.build_ids);
+	g_clear_pointer(&to->build_ids, g_hash_table_destroy);
 }

@@ -12,25 +12,32 @@
 
 static bool moved_old;
 
-static void write_at(struct writer *writer, const void *data, size_t size,
-		     uint64_t offset)
+/* Returns how much was written. */
+static size_t write_at(struct writer *writer, const void *data, size_t size,
+		       uint64_t offset)
 {
-	while (size && !writer->error) {
-		ssize_t done = pwrite(writer->fd, data, size, (off_t)offset);
+	size_t done = 0;
 
-		if (done < 0) {
+	while (done < size && !writer->error) {
+		ssize_t more = pwrite(writer->fd, (const char *)data + done,
+				      size - done, (off_t)(offset + done));
+
+		if (more < 0)
 			writer->error = errno;
-			return;
-		}
-		data = (const char *)data + done;
-		size -= done;
-		offset += done;
+		else
+			done += more;
 	}
+	return done;
 }
 
 static void write_header(struct writer *writer)
 {
+	int earlier = writer->error;
+
+	/* It takes no new room, so it is worth trying on a full disk too. */
+	writer->error = 0;
 	write_at(writer, &writer->header, sizeof(writer->header), 0);
+	writer->error = earlier ? earlier : writer->error;
 }
 
 static void append(GByteArray *to, const void *data, size_t size)
@@ -65,6 +72,22 @@ static void append_string(GByteArray *to, const char *text)
 {
 	append_u32(to, padded_size(text));
 	append_padded(to, text);
+}
+
+/* A file that is never closed has no features, so the names go here too. */
+static void write_name(struct writer *writer, unsigned int event)
+{
+	size_t size = sizeof(struct event_update_record) +
+		      padded_size(writer->names[event]);
+	struct event_update_record *record =
+		memset(writer_reserve(writer, size), 0, size);
+
+	record->header =
+		(struct perf_event_header){ RECORD_EVENT_UPDATE, 0, size };
+	record->what = EVENT_UPDATE_NAME;
+	record->id = event + 1;
+	memcpy(record->name, writer->names[event],
+	       strlen(writer->names[event]));
 }
 
 void writer_open(struct writer *writer)
@@ -105,6 +128,8 @@ void writer_open(struct writer *writer)
 	header->data.offset = sizeof(*header) + start->len;
 	write_at(writer, start->data, start->len, sizeof(*header));
 	write_header(writer);
+	for (unsigned int i = 0; i < writer->count; i++)
+		write_name(writer, i);
 }
 
 void writer_abandon(struct writer *writer)
@@ -122,12 +147,18 @@ void writer_abandon(struct writer *writer)
 void writer_flush(struct writer *writer)
 {
 	struct file_section *data = &writer->header.data;
+	const char *records = (const char *)writer->buffer;
+	size_t written, whole = 0;
 
 	if (!writer->used)
 		return;
-	write_at(writer, writer->buffer, writer->used,
-		 data->offset + data->size);
-	data->size += writer->error ? 0 : writer->used;
+	written = write_at(writer, records, writer->used,
+			   data->offset + data->size);
+	for (size_t end = 0;
+	     writer->error && end <= written && end < writer->used;
+	     end += ((const struct perf_event_header *)(records + end))->size)
+		whole = end;
+	data->size += writer->error ? whole : written;
 	writer->used = 0;
 	write_header(writer);
 }
@@ -170,8 +201,9 @@ static void append_events(const struct writer *writer, GByteArray *to)
 }
 
 static void append_feature(const struct writer *writer, GByteArray *to,
-			   int feature, char **argv)
+			   int feature, char **argv, const json_t *notes)
 {
+	g_autofree char *text = NULL;
 	struct utsname system;
 
 	uname(&system);
@@ -193,6 +225,10 @@ static void append_feature(const struct writer *writer, GByteArray *to,
 	case FEATURE_EVENT_DESC:
 		append_events(writer, to);
 		break;
+	case FEATURE_NOTES:
+		text = json_dumps(notes, JSON_COMPACT);
+		append(to, text, strlen(text));
+		break;
 	default:
 		append_string(to,
 			      feature == FEATURE_HOSTNAME  ? system.nodename :
@@ -201,12 +237,12 @@ static void append_feature(const struct writer *writer, GByteArray *to,
 	}
 }
 
-void writer_close(struct writer *writer, char **argv)
+void writer_close(struct writer *writer, char **argv, const json_t *notes)
 {
-	static const int features[] = { FEATURE_BUILD_ID,  FEATURE_HOSTNAME,
-					FEATURE_OSRELEASE, FEATURE_ARCH,
-					FEATURE_NRCPUS,	   FEATURE_CMDLINE,
-					FEATURE_EVENT_DESC };
+	static const int features[] = { FEATURE_BUILD_ID,   FEATURE_HOSTNAME,
+					FEATURE_OSRELEASE,  FEATURE_ARCH,
+					FEATURE_NRCPUS,	    FEATURE_CMDLINE,
+					FEATURE_EVENT_DESC, FEATURE_NOTES };
 	struct file_section table[ARRAY_SIZE(features)];
 	g_autoptr(GByteArray) body = g_byte_array_new();
 	uint64_t end;
@@ -216,13 +252,15 @@ void writer_close(struct writer *writer, char **argv)
 	for (size_t i = 0; i < ARRAY_SIZE(features); i++) {
 		size_t start = body->len;
 
-		append_feature(writer, body, features[i], argv);
+		append_feature(writer, body, features[i], argv, notes);
 		table[i] = (struct file_section){ end + sizeof(table) + start,
 						  body->len - start };
-		writer->header.features[0] |= 1ULL << features[i];
 	}
 	write_at(writer, table, sizeof(table), end);
 	write_at(writer, body->data, body->len, end + sizeof(table));
+	for (size_t i = 0; i < ARRAY_SIZE(features) && !writer->error; i++)
+		writer->header.features[features[i] / 64] |=
+			1ULL << features[i] % 64;
 	write_header(writer);
 	if (close(writer->fd) && !writer->error)
 		writer->error = errno;

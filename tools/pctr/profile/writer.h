@@ -24,7 +24,7 @@ void writer_open(struct writer *writer);
 /* For a recording that never began: puts the old file back. */
 void writer_abandon(struct writer *writer);
 void writer_flush(struct writer *writer);
-void writer_close(struct writer *writer, char **argv);
+void writer_close(struct writer *writer, char **argv, const json_t *notes);
 
 /* Room for a record of @size bytes. */
 static inline void *writer_reserve(struct writer *writer, size_t size)
