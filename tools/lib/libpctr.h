@@ -52,6 +52,23 @@ int pctr_read(struct pctr_set *set, uint64_t *counts);
 /* Measures empty regions, so that pctr_read() leaves their cost out. */
 int pctr_calibrate(struct pctr_set *set);
 
+/* Named regions, which do nothing unless "pctr stat --regions" asks for them */
+
+#define PCTR_MAX_REGIONS 256 /* names in a thread */
+#define PCTR_MAX_REGION_NAME 63 /* bytes */
+#define PCTR_MAX_REGION_DEPTH 64
+
+/* A call through the PLT would put the dynamic linker inside the first region. */
+#if defined(__GNUC__) && !defined(__clang__)
+#define PCTR_NO_PLT __attribute__((noplt))
+#else
+#define PCTR_NO_PLT
+#endif
+
+/* In any thread, and nested. An end names the thread's innermost region. */
+PCTR_NO_PLT void pctr_region_begin(const char *name);
+PCTR_NO_PLT void pctr_region_end(const char *name);
+
 /* Events */
 
 #define PCTR_MAX_SPEC 4096 /* bytes */
@@ -217,6 +234,25 @@ int pctr_cpus(const char *list, uint16_t *cpus);
 
 #ifdef __cplusplus
 }
+
+/* A named region that lasts as long as this object. So must @name. */
+class pctr_region
+{
+      public:
+	explicit pctr_region(const char *name) : name_(name)
+	{
+		pctr_region_begin(name);
+	}
+	~pctr_region()
+	{
+		pctr_region_end(name_);
+	}
+	pctr_region(const pctr_region &) = delete;
+	pctr_region &operator=(const pctr_region &) = delete;
+
+      private:
+	const char *name_;
+};
 #endif
 
 #endif

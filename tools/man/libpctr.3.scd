@@ -62,6 +62,26 @@ int *pctr_calibrate*(struct pctr_set \*set)
 	Measures empty regions on a running set. *pctr_read*() then subtracts the
 	cheapest, down to 0.
 
+## Named regions
+
+void *pctr_region_begin*(const char \*name), void *pctr_region_end*(const char \*name)
+	Mark a region, in any thread and with no set-up. Regions nest, and an end names
+	the thread's innermost one. They do nothing unless *pctr stat --regions* runs
+	the program, or the environment asks; that command also reports any failure.
+	They keep _errno_, and may not be called from a signal handler. A thread has at
+	most PCTR_MAX_REGIONS (256) names of PCTR_MAX_REGION_NAME (63) bytes, nested
+	PCTR_MAX_REGION_DEPTH (64) deep.
+
+class *pctr_region*
+	In C++, a region that lasts as long as the object: *pctr_region r("parse");*
+
+*PCTR_REGIONS*
+	In the environment: a directory, in which each thread keeps a file of totals.
+	A set-id program ignores it.
+
+*PCTR_EVENTS*
+	In the environment: the events, by default *instructions,cycles*.
+
 ## Events
 
 _pmu_ is a name such as "k8" or "skylake", or NULL for this machine.

@@ -214,6 +214,12 @@ Counts events in a command and all that it starts, and prints to standard error.
 	2 for the passes of *--rerun*. Every run must also succeed. Standard input is
 	rewound for each; a command that reads a pipe or terminal there is refused.
 
+*--regions*
+	Print the named regions that _COMMAND_ marks with *libpctr*(3): each one's
+	calls, and each event's sum, mean and least. The events are those of *-e*, or
+	else of *$PCTR_EVENTS*. *--per-thread* adds each thread's. With no _COMMAND_,
+	print those that an earlier run left in *$PCTR_REGIONS*.
+
 *-x*, *--field-separator* _SEPARATOR_
 	Print perf's CSV columns, in perf's units; *\\t* is a tab. With *-r*, the
 	percentage is the error of the mean, as in perf. The time is the elapsed time,

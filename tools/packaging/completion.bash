@@ -57,7 +57,7 @@ _pctr() {
 		[clear]='-C --samples'
 		[apply]='--check'
 		[stat]='-A -a -C -D -e -I -o -p -r -t -x --baseline --compare --direct --fail-above --json
-			--per-core --per-socket --per-thread --rerun --tolerance'
+			--per-core --per-socket --per-thread --regions --rerun --tolerance'
 		[record]='-a -C -c -e -F -g -o -p --call-graph --direct --ring-kb'
 		[report]='-C -e -i -p --callees --callers --flamegraph --folded --inline --json --lines
 			--no-children --no-inline --object --process --sort --symbol --thread --total'

@@ -235,6 +235,19 @@ json_t *json_count(uint64_t number)
 				     json_sprintf("%" PRIu64, number);
 }
 
+json_t *json_text(const char *text)
+{
+	json_t *json = json_string(text);
+	char *copy = json ? NULL : strdup(text);
+
+	for (char *at = copy; at && *at; at++)
+		if (!isascii(*at))
+			*at = '?';
+	json = json ?: json_string(copy);
+	free(copy);
+	return json;
+}
+
 void print_json(FILE *out, json_t *json)
 {
 	if (!json)

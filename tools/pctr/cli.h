@@ -72,6 +72,8 @@ const char *grouped(uint64_t number);
 
 /* JSON has no integers above 2^63; those become strings. */
 json_t *json_count(uint64_t number);
+/* Any bytes. If they are not UTF-8, those outside ASCII become "?". */
+json_t *json_text(const char *text);
 /* Prints it on one line, and frees it. */
 void print_json(FILE *out, json_t *json);
 

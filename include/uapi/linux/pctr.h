@@ -121,7 +121,7 @@ struct pctr_sample {
 	__u16 kernel_frames;
 	__u16 user_frames;
 	/* Kernel frames, then user frames; innermost first, starting at ip. */
-	__aligned_u64 stack[];
+	__extension__ __aligned_u64 stack[];
 };
 
 #define PCTR_MAX_USER_STACK (60 * 1024)
@@ -132,7 +132,7 @@ struct pctr_user_stack {
 	__aligned_u64 regs[17];
 	__u32 size; /* of bytes, a multiple of 8 */
 	__u32 is_64bit;
-	__u8 bytes[]; /* from the stack pointer up */
+	__extension__ __u8 bytes[]; /* from the stack pointer up */
 };
 
 struct pctr_lost {

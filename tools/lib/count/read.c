@@ -3,6 +3,7 @@
 #include <string.h>
 #include <x86intrin.h>
 
+#include "fence.h"
 #include "perfpages.h"
 
 #define CALIBRATION_ROUNDS 32
@@ -111,24 +112,6 @@ int pctr_cpu_totals(struct pctr_set *set, unsigned int cpu, uint64_t *totals)
 	if (!err && set->tsc_events)
 		add_tsc(set, totals);
 	return err;
-}
-
-/*
- * Neither rdpmc nor rdtsc waits for the instructions before it, or holds back
- * those after it. Without a fence on each side, a region's edges would move.
- */
-static inline_always void fence(void)
-{
-#ifdef __x86_64__
-	_mm_lfence();
-#else
-	if (__builtin_cpu_supports("sse2"))
-		__asm__ volatile("lfence" ::: "memory");
-	else
-		__asm__ volatile("xor %%eax, %%eax; cpuid" ::
-					 : "eax", "ebx", "ecx", "edx",
-					   "memory");
-#endif
 }
 
 static const char *region_failure(int err)

@@ -13,6 +13,7 @@ enum {
 	OPTION_PER_CORE,
 	OPTION_PER_SOCKET,
 	OPTION_PER_THREAD,
+	OPTION_REGIONS,
 	OPTION_RERUN,
 	OPTION_TOLERANCE,
 };
@@ -35,6 +36,7 @@ static const struct option names[] = {
 	{ "per-socket", no_argument, NULL, OPTION_PER_SOCKET },
 	{ "per-thread", no_argument, NULL, OPTION_PER_THREAD },
 	{ "pid", required_argument, NULL, 'p' },
+	{ "regions", no_argument, NULL, OPTION_REGIONS },
 	{ "repeat", required_argument, NULL, 'r' },
 	{ "rerun", no_argument, NULL, OPTION_RERUN },
 	{ "tid", required_argument, NULL, 't' },
@@ -48,6 +50,17 @@ static void break_down(struct job *job, enum breakdown breakdown)
 		die_usage(
 			"choose one of --per-thread, -A, --per-core and --per-socket");
 	job->breakdown = breakdown;
+}
+
+static void add_events(struct job *job, const char *spec)
+{
+	char *before = job->spec;
+
+	must_parse(pctr_events_parse(&job->events, spec, NULL));
+	if (asprintf(&job->spec, "%s%s%s", before ?: "", before ? "," : "",
+		     spec) < 0)
+		die("out of memory");
+	free(before);
 }
 
 static void take_option(struct job *job, int option)
@@ -65,8 +78,7 @@ static void take_option(struct job *job, int option)
 		job->delay = number_option("-D", optarg, 0, MAX_MS) * NS_PER_MS;
 		break;
 	case 'e':
-		must_parse(pctr_events_parse(&job->events, optarg, NULL));
-		break;
+		return add_events(job, optarg);
 	case 'I':
 		job->interval =
 			number_option("-I", optarg, 1, MAX_MS) * NS_PER_MS;
@@ -93,6 +105,9 @@ static void take_option(struct job *job, int option)
 		job->fail_above = percent_option("--fail-above", optarg);
 		job->gated = true;
 		break;
+	case OPTION_REGIONS:
+		job->regions = true;
+		break;
 	case OPTION_RERUN:
 		job->rerun = true;
 		break;
@@ -115,6 +130,11 @@ static void check_options(const struct job *job, int operands)
 	const struct workload *workload = &job->workload;
 	bool compares = job->compare || job->baseline;
 
+	refuse_if(job->regions &&
+			  (workload->on_cpus || workload->pid_count ||
+			   workload->direct || job->runs > 1 || job->rerun ||
+			   job->interval || job->delay || job->separator),
+		  "--regions goes only with -e, --per-thread, --json and -o");
 	refuse_if(
 		job->compare && (operands != 2 || job->runs < 2),
 		"--compare takes two commands, each in quotes, and at least two runs");
@@ -129,7 +149,8 @@ static void check_options(const struct job *job, int operands)
 		"-r, --rerun, --compare and --baseline need a command, and do not go with -I");
 	refuse_if(job->separator && (job->json || !*job->separator),
 		  "-x needs a separator, and does not go with --json");
-	refuse_if(job->breakdown == PER_THREAD && !workload->pid_count,
+	refuse_if(job->breakdown == PER_THREAD && !workload->pid_count &&
+			  !job->regions,
 		  "--per-thread needs -p or -t");
 	refuse_if(job->breakdown > PER_THREAD && !workload->on_cpus,
 		  "-A, --per-core and --per-socket need -a or -C");
@@ -146,7 +167,8 @@ void parse_options(struct job *job, int argc, char **argv)
 	while ((option = next_option(argc, argv,
 				     "+AaC:D:e:I:jo:p:r:t:x:", names)) != -1)
 		take_option(job, option);
-	workload_operands(&job->workload, argc, argv);
+	if (!job->regions || optind < argc)
+		workload_operands(&job->workload, argc, argv);
 	if (!job->runs)
 		job->runs = job->compare || job->baseline ? COMPARE_RUNS : 1;
 	check_options(job, argc - optind);

@@ -270,14 +270,8 @@ static json_t *part_as_json(const struct job *job,
 			    const struct results *results, unsigned int row)
 {
 	const struct part *part = &job->parts[row - 1];
-	json_t *json = json_object();
-	char label[sizeof(part->label)];
+	json_t *json = json_pack("{so}", "part", json_text(part->label));
 
-	/* A thread's name can be any bytes, and JSON has to be UTF-8. */
-	memcpy(label, part->label, sizeof(label));
-	for (char *at = label;
-	     json_object_set_new(json, "part", json_string(label)) && *at; at++)
-		*at = *at < 0 ? '?' : *at;
 	if (job->breakdown == PER_THREAD)
 		json_object_set_new(json, "tid", json_integer(part->id));
 	else
@@ -304,14 +298,12 @@ const char *cpu_model(void)
 json_t *results_as_json(const struct job *job, const struct results *results)
 {
 	json_t *parts = job->breakdown ? json_array() : NULL, *missing = NULL;
-	json_t *json = json_pack("{so* ss ss si si so so*}", "target",
-				 json_string(results->title), "cpu",
-				 cpu_model(), "driver", job->driver, "runs",
-				 results->elapsed.runs, "passes",
-				 job->pass_count, "elapsed_ns",
-				 json_count(series_count(&results->elapsed)),
-				 "elapsed_deviation",
-				 json_deviation(&results->elapsed));
+	json_t *json = json_pack(
+		"{so* ss ss si si so so*}", "target", json_text(results->title),
+		"cpu", cpu_model(), "driver", job->driver, "runs",
+		results->elapsed.runs, "passes", job->pass_count, "elapsed_ns",
+		json_count(series_count(&results->elapsed)),
+		"elapsed_deviation", json_deviation(&results->elapsed));
 
 	json_object_update_new(json, row_as_json(job, results, 0));
 	for (unsigned int row = 1; row < job->rows; row++)

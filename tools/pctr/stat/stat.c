@@ -91,28 +91,40 @@ static int compare(struct job *job, struct counters *counters)
 	return status;
 }
 
+static void open_output(struct job *job)
+{
+	job->out = job->output ? fopen(job->output, "we") :
+				 fdopen(STDERR_FILENO, "w");
+	if (!job->out)
+		die("%s: %s", job->output ?: "stderr", strerror(errno));
+}
+
+static int count_events(struct job *job)
+{
+	static struct results baseline;
+	struct counters *counters;
+
+	if (job->workload.on_cpus || job->workload.pid_count)
+		workload_raise_file_limit(&job->workload);
+	counters = make_plan(job);
+	if (job->baseline)
+		read_baseline(job, &baseline);
+	if (job->runs > 1 || job->pass_count > 1)
+		prepare_input(job);
+	open_output(job);
+	return job->compare ? compare(job, counters) :
+			      measure(job, counters, &baseline);
+}
+
 static int stat_main(int argc, char **argv)
 {
 	static struct job job;
-	static struct results baseline;
-	struct counters *counters;
 	int status;
 
 	parse_options(&job, argc, argv);
-	if (job.workload.on_cpus || job.workload.pid_count)
-		workload_raise_file_limit(&job.workload);
-	counters = make_plan(&job);
-	if (job.baseline)
-		read_baseline(&job, &baseline);
-	if (job.runs > 1 || job.pass_count > 1)
-		prepare_input(&job);
-	job.out = job.output ? fopen(job.output, "we") :
-			       fdopen(STDERR_FILENO, "w");
-	if (!job.out)
-		die("%s: %s", job.output ?: "stderr", strerror(errno));
-
-	status = job.compare ? compare(&job, counters) :
-			       measure(&job, counters, &baseline);
+	if (job.regions)
+		open_output(&job);
+	status = job.regions ? measure_regions(&job) : count_events(&job);
 	if (fflush(job.out) || ferror(job.out))
 		die("cannot write the results: %s", strerror(errno));
 	return status;
@@ -135,6 +147,7 @@ const struct command stat_command = {
 	"  --fail-above PCT  exit with 3 if B is surely more than this above A\n"
 	"  --rerun           if the events do not fit together, run again for the rest\n"
 	"  --tolerance PCT   by how much the work of runs or passes may differ\n"
+	"  --regions         the named regions that COMMAND marks with libpctr\n"
 	"  --direct          take the PMU from perf, and drive it directly\n"
 	"  -x SEP, --json, -o FILE\n"
 };

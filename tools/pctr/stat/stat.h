@@ -4,6 +4,7 @@
  *
  *	stat.c		the command, and its repeated runs
  *	options.c	what was asked for
+ *	regions.c	--regions, which the command counts itself
  *	plan.c		which events are counted, and which of them together
  *	run.c		one run, with its delay and intervals
  *	sameness.c	whether runs are alike enough to be combined
@@ -62,9 +63,10 @@ struct part {
 struct job {
 	struct workload workload;
 	struct pctr_events *events;
+	char *spec; /* each -e, joined */
 	uint64_t interval, delay; /* ns */
 	unsigned int runs;
-	bool rerun, compare, gated, json;
+	bool regions, rerun, compare, gated, json;
 	double tolerance, fail_above;
 	enum breakdown breakdown;
 	const char *separator; /* for CSV, or NULL */
@@ -126,6 +128,9 @@ static inline uint64_t all_columns(const struct job *job)
 
 /* options.c */
 void parse_options(struct job *job, int argc, char **argv);
+
+/* regions.c. Returns the exit status. */
+int measure_regions(struct job *job);
 
 /* plan.c. Returns the counters if one pass takes them all, or else NULL. */
 struct counters *make_plan(struct job *job);
