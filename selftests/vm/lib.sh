@@ -113,6 +113,12 @@ unpack() {
 	ln -sf gcc "$root/usr/bin/cc"
 }
 
+# For every guest. An unknown NMI or a warning stops it, so neither can scroll by.
+# The model's TSC counts nanoseconds.
+# shellcheck disable=SC2034
+kernel_options="console=ttyS0 loglevel=5 panic=-1 panic_on_warn=1 oops=panic unknown_nmi_panic \
+tsc=reliable tsc_early_khz=1000000 no_timer_check cryptomgr.notests"
+
 # Prints a directory as an initramfs.
 archive() { (cd "$1" && find . | cpio -o -H newc -R 0:0 --quiet); }
 

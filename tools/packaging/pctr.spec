@@ -66,7 +66,6 @@ chmod 755 %{buildroot}%{_libdir}/libpctr.so.1
 %check
 test "$(%{buildroot}%{_bindir}/pctr --version)" = "pctr %{version}"
 
-# An upgrade leaves the counters alone, those that were set by hand too.
 %posttrans
 if [ -d /run/systemd/system ]; then
     systemctl daemon-reload || :
@@ -93,8 +92,18 @@ for build in /lib/modules/*/build/Makefile; do
 done
 if [ -d /run/udev ]; then
     udevadm control --reload || :
-    modprobe pctr ||
-        echo "pctr: not loaded; it needs kernel-devel, and under Secure Boot a signature" >&2
+    # The new command and library need the new module.
+    if loaded=$(cat /sys/module/pctr/version 2>/dev/null) &&
+        built=$(modinfo -F version pctr 2>/dev/null) && [ "$loaded" != "$built" ]; then
+        rmmod pctr || echo "pctr: the old module is in use, and stays until the next boot" >&2
+    fi
+    if [ ! -d /sys/module/pctr ]; then
+        if modprobe pctr; then
+            systemctl try-restart pctr.service 2>/dev/null || :
+        else
+            echo "pctr: not loaded; it needs kernel-devel, and under Secure Boot a signature" >&2
+        fi
+    fi
 fi
 
 %preun dkms
