@@ -82,7 +82,10 @@ guest:
 	@selftests/vm/build-module $(GUEST)
 
 demo: guest
-	@$(RUN) -f selftests/vm/demo -o build/demo.svg demo && printf "\nThe flame graph is in build/demo.svg; open it in a browser.\n"
+	@$(NEED) sqlite3
+	@$(RUN) $$(ldd /usr/bin/sqlite3 | grep -oP '=> \K\S+' | sed 's/^/-f /') -f /usr/bin/sqlite3 \
+		-f selftests/vm/demo -o build/demo.svg demo && \
+		printf "\nThe flame graph is in build/demo.svg; open it in a browser.\n"
 
 shell: guest
 	@$(RUN)

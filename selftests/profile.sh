@@ -15,6 +15,11 @@ cache=$XDG_CACHE_HOME/pctr/objects
 
 record() { pctr record -e instructions:u -c 200000 "$@"; }
 
+# once_kept FILE: a command that waits for the recorder to have seen it sampled.
+once_kept() {
+	echo "until md5sum $cache/* 2>/dev/null | grep -q $(md5sum <"$1" | cut -d ' ' -f 1); do sleep 0.05; done"
+}
+
 # Within one point of 60, 30 and 10.
 splits_true() {
 	pctr report --sort symbol "$@" | awk '{ print }
@@ -72,8 +77,9 @@ perf_reads_kernel_symbols() {
 
 # The command replaces its program, and deletes the next one, while it is recorded.
 changed_files_keep_their_names() {
-	cp "$split" copy && cp "$shapes" gone &&
-		record sh -c "./copy $((loop / 2)); sleep 0.3; cp $here/spin copy; ./gone plain $((loop / 2)); sleep 0.3; rm gone" &&
+	rm -rf "$cache" && cp "$split" copy && cp "$shapes" gone &&
+		record sh -c "./copy 20000000; $(once_kept copy); cp $here/spin copy
+			./gone plain 20000000; $(once_kept gone); rm gone" &&
 		pctr report 2>&1 >out | diff - /dev/null && grep ' copy  *sixty' out && grep ' gone  *leaf' out
 }
 
@@ -91,12 +97,12 @@ the_cache_is_bounded() {
 
 # Its program and its JIT map are in a mount namespace that is gone by the report.
 a_container_has_names() {
-	mkdir -p /app && rm -f began go && mkfifo began go || return
+	mkdir -p /app && rm -rf began go "$cache" && mkfifo began go || return
 	JIT_MAP=1 unshare -pfm sh -c "mount -t tmpfs app /app; mount -t tmpfs tmp /tmp; cp $shapes /app/server
-		exec /app/server await 0 jit $loop await 0" >began <go &
+		exec /app/server await 0 jit 20000000 await 0" >began <go &
 	exec 3<began 4>go && read -r _ <&3 &&
-		record -g -p "$(pidof server)" sh -c 'echo >&4; read -r _ <&3; sleep 0.3; echo >&4' && wait $! &&
-		pctr report | grep ' server  *leaf'
+		record -g -p "$(pidof server)" sh -c "echo >&4; read -r _ <&3; $(once_kept "$shapes"); echo >&4" && wait $! &&
+		pctr report --folded | has ';compiled;leaf ' && pctr report | grep ' server  *leaf'
 }
 
 files_are_private_and_old_ones_kept() {
@@ -144,9 +150,9 @@ lost_mappings_are_a_gap() {
 }
 
 lost_mappings_are_read_again() {
-	rm -f go && mkfifo go &&
+	rm -rf go "$cache" && mkfifo go &&
 		record taskset 1 sh -c "kill -STOP \$PPID; $shapes maps 3000
-			$shapes plain 20000000 await 3 3<>go | { read -r _; kill -CONT \$PPID; sleep 1; echo >go; }" &&
+			$shapes plain 20000000 await 3 3<>go | { read -r _; kill -CONT \$PPID; $(once_kept "$shapes"); echo >go; }" &&
 		near "$(samples_in leaf)" 100 50
 }
 
@@ -156,8 +162,19 @@ a_cpu_that_returns_has_names() {
 		near "$(samples_in leaf)" 1000 100
 }
 
+tasks_outside_the_pid_namespace_are_marked() {
+	"$split" 99999999999 >/dev/null &
+	unshare -pfm --mount-proc pctr record -a -e instructions:u -c 200000 "$shapes" plain 20000000 &&
+		fails_with 1 'another pid namespace' unshare -pf pctr record -a true
+	status=$?
+	kill $!
+	[ $status = 0 ] && pctr report --sort process >out && has '[outside]' <out && ! has swapper <out &&
+		near "$(samples_in leaf)" 100 50
+}
+
 the_first_samples_have_the_commands_name() {
-	pctr record -e instructions:k -c 2000 "$split" 2000 && pctr report --sort process >out &&
+	# By frequency, the first period is the shortest that there is.
+	pctr record "$split" 2000000 && pctr report --sort process >out &&
 		has split <out && ! grep ' :[0-9]' out
 }
 
@@ -199,6 +216,44 @@ frame_pointers_stop_at_a_stray_address() {
 		pctr report --folded | has 'shapes;[cut];stray ' && ! perfs_stacks | grep 'unknown.*stray'
 }
 
+# stacks_are PATTERN: every stack through leaf() matches, in user mode.
+stacks_are() {
+	pctr report --folded --no-inline --symbol leaf | sed 's/^[^;]*;//; s/ [0-9]*$//; s/;leaf;.*/;leaf/' >stacks
+	cut -c -200 stacks
+	[ -s stacks ] && ! grep -vE "^($1);leaf\$" stacks >/dev/null
+}
+main='_start(;[^;]+){2};main'
+
+stacks_are_whole_without_frame_pointers() {
+	# In both modes, so that some samples are of page faults and system calls.
+	pctr record -g -e instructions -c 100000 "$shapes" plain 9000000 signalled 9000000 threaded 9000000 \
+		realigned 9000000 deep 9000000 clocks 900000 &&
+		stacks_are "$main;(plain|realigned|signalled;.*;handler|deep(;recurse)+)|[^;]+;[^;]+;thread" &&
+		[ "$(wc -l <stacks)" -ge 5 ] && ! pctr report --folded --symbol clocks | grep -F '[cut]'
+}
+
+a_cut_stack_is_marked_and_counted() {
+	record -g "$shapes" plain 20000000 too_deep 20000000 2>&1 | grep -E ' (49|50)\.[0-9]*% of user stacks cut' &&
+		stacks_are "$main;plain|\[cut\](;recurse)+" && perfs_stacks >theirs && [ ! -s errors ] &&
+		grep 'shapes;_start;.*;main;plain;leaf' theirs && grep -E 'shapes(;recurse)+;leaf' theirs
+}
+
+# The rings that root gets would pass this limit on locked memory.
+a_member_gets_whole_stacks() {
+	chmod 666 /dev/pctr && chmod 777 . && rm -rf perf.data perf.data.old "$XDG_CACHE_HOME" &&
+		echo 2 >/proc/sys/kernel/perf_event_paranoid || return
+	# shellcheck disable=SC3045 # every shell here has it
+	ulimit -l 2048 && "$here/known" member pctr record -g -e instructions -c 200000 "$shapes" plain 20000000 &&
+		stacks_are "$main;plain"
+}
+
+top_unwinds() {
+	"$shapes" plain 99999999999 &
+	pctr top -g -n 2 -I 500 -F 500 -e instructions:u -p $! >out
+	kill $!
+	grep -E '^ +0.00% +(99|100)\.[0-9]+% +shapes +shapes +plain' out
+}
+
 top_prints_frames_when_piped() {
 	"$split" 99999999999 >/dev/null &
 	pctr top -n 2 -I 300 -F 500 >out
@@ -224,7 +279,8 @@ esac
 for driver in shared direct; do
 	use_driver $driver
 	for test in a_pie_splits_true a_library_splits_true fork_and_exec_split_true \
-		threads_split_true a_frequency_splits_true cpus_and_old_processes_have_names; do
+		threads_split_true a_frequency_splits_true cpus_and_old_processes_have_names \
+		stacks_are_whole_without_frame_pointers the_first_samples_have_the_commands_name; do
 		check $test.$driver $test
 	done
 	[ $driver != shared ] || check counters_that_are_taken_are_a_gap counters_that_are_taken_are_a_gap
@@ -232,9 +288,10 @@ done
 for test in perf_reads_the_same perf_reads_kernel_symbols changed_files_keep_their_names \
 	a_replaced_binary_that_was_not_kept_gives_no_names the_cache_is_bounded a_container_has_names \
 	lost_mappings_are_a_gap lost_mappings_are_read_again a_cpu_that_returns_has_names \
-	the_first_samples_have_the_commands_name \
+	tasks_outside_the_pid_namespace_are_marked \
 	the_total_is_in_the_file many_processes_share_one_set a_thousand_threads_take_few_files \
-	frame_pointers_stop_at_a_stray_address \
+	frame_pointers_stop_at_a_stray_address a_cut_stack_is_marked_and_counted top_unwinds \
+	a_member_gets_whole_stacks \
 	files_are_private_and_old_ones_kept ctrl_c_leaves_a_whole_file sigkill_leaves_what_was_written \
 	a_full_disk_leaves_what_was_written losses_are_in_the_file_and_the_closing_line \
 	top_prints_frames_when_piped; do

@@ -143,9 +143,12 @@ FUNCTION static void frameless_jit(void)
 /* The frame pointer leads to a "return address" where there is no code. */
 FUNCTION static void stray(void)
 {
-	unsigned long frame[2] = { 0, (unsigned long)&count };
+	/* Not a plain array, which would lie below the stack pointer. */
+	unsigned long frame[2 + (count & 1)];
 	long rounds = count / 2;
 
+	frame[0] = 0;
+	frame[1] = (unsigned long)&count;
 #ifdef __x86_64__
 	__asm__ volatile("xchg %1, %%rbp; 1: dec %0; jnz 1b; xchg %1, %%rbp"
 			 : "+a"(rounds)

@@ -120,8 +120,8 @@ void bench_commands(void)
 	ours = per_sample("pctr record", "");
 	report("`record`, for each sample", ours, per_sample(LEAN_PERF, ""),
 	       NOTHING);
-	ours = per_sample("pctr record", "-g");
-	report("`record -g`, for each sample", ours,
+	ours = per_sample("pctr record", "--call-graph fp");
+	report("`record` with frame pointers, for each sample", ours,
 	       per_sample(LEAN_PERF, "-g"), NOTHING);
 	if (strcmp(driver, "direct") != 0)
 		return;

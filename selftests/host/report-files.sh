@@ -48,6 +48,12 @@ rewritten() {
 }
 perf_agrees_on_branches() { rewritten branches && agrees rewritten; }
 
+# A guest's addresses mean nothing in the host's files.
+guest_samples_are_marked() {
+	record - >plain && ./report-rewrite guest <plain >perf.data &&
+		pctr report --sort object,symbol | grep -E '^100.00% +[0-9]+ +\[guest\] +\[guest\]$'
+}
+
 broken_compression_is_refused() {
 	record - >plain && ./report-rewrite broken <plain >perf.data && fails_with 1 'cannot be unpacked' pctr report
 }
@@ -87,7 +93,7 @@ for form in compressed2 deferred lbr; do
 done
 for test in counts_agree a_directory_agrees a_cut_pipe_has_a_gap perf_agrees_on_branches \
 	broken_compression_is_refused many_mappings_take_no_longer_than_under_perf \
-	perfs_own_copy_has_names debuginfod_has_names; do
+	guest_samples_are_marked perfs_own_copy_has_names debuginfod_has_names; do
 	check $test $test
 done
 finish

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * usage: report-rewrite compressed2|broken|deferred|branches|lbr <FROM >TO
+ * usage: report-rewrite compressed2|broken|deferred|branches|lbr|guest <FROM >TO
  * Gives a piped recording a form that this machine's perf cannot write. It must
  * be of one event with a fixed period, in user mode, and of nothing but -g more.
  */
@@ -108,7 +108,9 @@ int main(int argc, char **argv)
 				(lbr ? PERF_SAMPLE_BRANCH_CALL_STACK :
 				       PERF_SAMPLE_BRANCH_ANY);
 		}
-		if (record->header.type != PERF_RECORD_SAMPLE)
+		if (record->header.type == PERF_RECORD_SAMPLE && !strcmp(argv[1], "guest"))
+			record->header.misc = PERF_RECORD_MISC_GUEST_USER;
+		if (record->header.type != PERF_RECORD_SAMPLE || !strcmp(argv[1], "guest"))
 			fwrite(record, record->header.size, 1, stdout);
 		else if (branches)
 			add_branches(record, lbr);

@@ -244,14 +244,16 @@ Samples a command and all that it starts, into a file that perf can read too.
 *-c*, *--count* _PERIOD_
 	Or one sample every _PERIOD_ events.
 
-*-g*, *--call-graph* *fp*
-	With call stacks. User stacks need frame pointers.
+*-g*, *--call-graph* _METHOD_
+	With call stacks. *-g* is *dwarf*: user stacks are unwound while recording,
+	and need no frame pointers. One that cannot be finished is marked as cut.
+	*fp* follows frame pointers, which is cheaper.
 
 *-o*, *--output* _FILE_
 	By default _perf.data_. An old one becomes _FILE.old_.
 
 *--ring-kb* _N_
-	The size of each CPU's ring; by default 512.
+	The size of each CPU's ring; by default 512, and with *-g* up to 8192.
 
 The file has each event's total, and any gap in the recording. If the events were
 not all counted, the exit status is 1. A copy of each sampled program and library

@@ -39,7 +39,7 @@ _pctr_value() {
 	-p | --pid) _pids ;;
 	-[io] | --baseline | --input | --output | --flamegraph) _filedir ;;
 	-s | --sort) _pctr_list process pid thread cpu object symbol line ;;
-	--call-graph) _pctr_offer fp ;;
+	--call-graph) _pctr_offer dwarf fp ;;
 	--callers | --callees | --thread) ;;
 	-[Dt] | --delay | --fail-above | --tid | --tolerance) ;;
 	-[CcFInrx] | --cpu | --count | --freq | --repeat | --ring-kb | --process | --object | --symbol) ;;

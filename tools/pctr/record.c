@@ -279,10 +279,11 @@ const struct command record_command = {
 	"  -e EVENTS     by default cycles, or cpu-clock where there is no PMU\n"
 	"  -F HZ         samples a second (default 4000)\n"
 	"  -c PERIOD     or one every PERIOD events\n"
-	"  -g            with call stacks, by frame pointers\n"
+	"  -g            with call stacks, from the programs' unwind tables\n"
+	"  --call-graph fp   or from frame pointers, which is cheaper\n"
 	"  -p PIDS       these processes instead, until they end or COMMAND does\n"
 	"  -a, -C CPUS   all CPUs instead, or these\n"
 	"  --direct      take the PMU from perf, and drive it directly\n"
 	"  -o FILE       by default perf.data; an old one becomes FILE.old\n"
-	"  --ring-kb N   the size of each CPU's ring (default 512)\n"
+	"  --ring-kb N   the size of each CPU's ring (default 512; with -g, up to 8192)\n"
 };

@@ -24,7 +24,9 @@ static enum call_graph call_graph_option(const char *text)
 
 	if (!strcasecmp(method, "fp"))
 		return FRAME_POINTERS;
-	die_usage("--call-graph takes fp, not \"%s\"", text);
+	if (!strcasecmp(method, "dwarf"))
+		return UNWOUND;
+	die_usage("--call-graph takes dwarf or fp, not \"%s\"", text);
 }
 
 void capture_option(struct capture *capture, int option)
@@ -58,6 +60,9 @@ static uint32_t complete_events(struct capture *capture)
 			die_usage("%s cannot be sampled; cpu-clock can",
 				  pctr_events_name(capture->events, i));
 		event->flags |= capture->call_graph ? PCTR_STACK : 0;
+		if ((event->flags & PCTR_STACK) &&
+		    capture->call_graph != FRAME_POINTERS)
+			event->flags |= PCTR_USER_STACK;
 		flags |= event->flags;
 		if (event->period)
 			continue;
@@ -85,7 +90,7 @@ static int open_set(struct capture *capture)
 		err = workload_open(&capture->workload, &capture->set,
 				    capture->events, &target);
 		target.ring_kb /= 2;
-	} while (large && (err == -ENOMEM || err == -EPERM) &&
+	} while (large && (err == -ENOMEM || err == -EDQUOT) &&
 		 target.ring_kb >= USUAL_RING_KB);
 	return err;
 }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include <elfutils/libdwfl.h>
 #include <fcntl.h>
+#include <link.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -154,24 +155,33 @@ static bool take_jit_map(struct object *object)
 	return take(object, open_regular_in(source->directory, name));
 }
 
-static int copy_memory_of(uint32_t pid, uint64_t start, uint64_t size)
+static int file_of_vdso(const void *bytes, ssize_t size)
 {
-	g_autofree char *path = g_strdup_printf("/proc/%u/mem", pid);
-	int memory = open(path, O_RDONLY | O_CLOEXEC), copy = -1;
-	char bytes[MAX_VDSO_BYTES];
-	ssize_t done;
+	int fd = size > SELFMAG && !memcmp(bytes, ELFMAG, SELFMAG) ?
+			 memfd_create("vdso", MFD_CLOEXEC) :
+			 -1;
 
-	if (memory < 0)
-		return -1;
-	done = pread(memory, bytes, MIN(size, sizeof(bytes)), (off_t)start);
-	close(memory);
-	if (done > SELFMAG && !memcmp(bytes, ELFMAG, SELFMAG))
-		copy = memfd_create("vdso", MFD_CLOEXEC);
-	if (copy >= 0 && write(copy, bytes, done) != done) {
-		close(copy);
+	if (fd >= 0 && write(fd, bytes, size) != size) {
+		close(fd);
 		return -1;
 	}
-	return copy;
+	return fd;
+}
+
+static bool take_vdso_of(struct object *object, uint32_t pid, uint64_t start,
+			 uint64_t end)
+{
+	g_autofree char *path = g_strdup_printf("/proc/%u/mem", pid);
+	int memory = open(path, O_RDONLY | O_CLOEXEC);
+	char bytes[MAX_VDSO_BYTES];
+	ssize_t size;
+
+	if (memory < 0)
+		return false;
+	size = pread(memory, bytes, MIN(end - start, sizeof(bytes)),
+		     (off_t)start);
+	close(memory);
+	return take(object, file_of_vdso(bytes, size));
 }
 
 /* Every process of one kernel and word size has the same one. */
@@ -181,11 +191,14 @@ static bool take_own_vdso(struct object *object)
 	const struct build_id *then =
 		listed ? g_hash_table_lookup(listed, KERNEL_MAP) : NULL;
 	struct build_id now = kernel_build_id(NULL);
+	const ElfW(Ehdr) *own = (const void *)getauxval(AT_SYSINFO_EHDR);
 
-	return object->number == sizeof(long) &&
+	return own && object->number == sizeof(long) &&
 	       (!then || same_build(then, &now)) &&
-	       take(object, copy_memory_of(getpid(), getauxval(AT_SYSINFO_EHDR),
-					   MAX_VDSO_BYTES));
+	       take(object,
+		    file_of_vdso(own, (ssize_t)own->e_shoff +
+					      (ssize_t)own->e_shnum *
+						      own->e_shentsize));
 }
 
 static bool take_perfs_copy(struct object *object)
@@ -277,7 +290,7 @@ bool object_catch(struct object *object, uint32_t pid, uint64_t start,
 		       take_path(object, g_strdup_printf("/proc/%u/exe", pid));
 	case VDSO_OBJECT:
 		return take_own_vdso(object) ||
-		       take(object, copy_memory_of(pid, start, end - start));
+		       take_vdso_of(object, pid, start, end);
 	case JIT_OBJECT:
 		source->searched = false;
 		if (source->directory < 0)
@@ -298,9 +311,9 @@ bool object_was_overwritten(struct object *object)
 
 static void copy_to_cache(const struct object *object, int fd)
 {
-	g_autofree char *name = name_in_cache(object);
+	g_autofree char *name = fd < 0 ? NULL : name_in_cache(object);
 
-	if (name && fd >= 0)
+	if (name)
 		cache_add(name, fd, object->kind == JIT_OBJECT);
 }
 
@@ -315,8 +328,8 @@ void object_keep(struct object *object)
 	source->kept = source->fd >= 0 || object->kind == JIT_OBJECT;
 	if (object->kind == JIT_OBJECT)
 		object_file(object);
-	else if (object->kind != FILE_OBJECT || source->fd < 0 ||
-		 !has_changed(source->fd, &source->info))
+	else if (source->kept && !(object->kind == FILE_OBJECT &&
+				   has_changed(source->fd, &source->info)))
 		copy_to_cache(object, source->fd);
 }
 
