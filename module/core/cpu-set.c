@@ -118,6 +118,7 @@ static int cpu_set_read(struct pctr_scope *scope, unsigned int cpu,
 {
 	const struct pctr_set *set = set_of(scope);
 	const struct cpumask *cpus = &set->cpus;
+	struct pctr_total health = {};
 
 	if (cpu != PCTR_EVERY_CPU) {
 		if (cpu >= nr_cpu_ids || !cpumask_test_cpu(cpu, cpus))
@@ -126,9 +127,10 @@ static int cpu_set_read(struct pctr_scope *scope, unsigned int cpu,
 		cpus = cpumask_of(cpu);
 	} else if (set->on_every_cpu &&
 		   !cpumask_subset(&pctr_known_cpus, cpus)) {
-		pctr_total_spoil(totals,
-				 "a CPU was added to the machine meanwhile");
+		health.inexact = "a CPU was added to the machine meanwhile";
 	}
+	for (unsigned int i = 0; i < scope->count; i++)
+		totals[i] = health;
 
 	mutex_lock(&pctr_lock);
 	pctr_cpu_read(cpus, scope, 0);

@@ -6,7 +6,6 @@
 
 #include "driver/group.h"
 
-#define PCTR_TAMPERED "someone else wrote to the PMU's registers"
 #define PCTR_DEAD_PMU \
 	"the PMU is advertised but does not count, as in a VM that was not given one"
 #define PCTR_UNBACKED \
@@ -41,8 +40,6 @@ struct pctr_driver {
 	const char *(*bind)(struct pctr_group *group);
 	/* For a group that stops its counters, when it has stopped counting. */
 	void (*unbind)(struct pctr_group *group);
-	/* Marks counters that are not right. *@cookie starts as 0 for each read. */
-	void (*verify)(struct pctr_group *group, unsigned long *cookie);
 	/* Turns the interrupts of a sampling counter on again. */
 	void (*unthrottle)(struct pctr_counter *counter);
 	/* The CPU goes offline, or to sleep. */

@@ -6,10 +6,10 @@
  * Counters run on when a group leaves. If none has gone by the time that it
  * comes back, scheduling it in only reads them.
  */
+#include <linux/kernel_stat.h>
 #include <linux/slab.h>
 
 #include "driver/driver.h"
-#include "driver/shared/perf.h"
 
 DEFINE_MUTEX(pctr_lock);
 struct cpumask pctr_live_cpus;
@@ -66,6 +66,13 @@ void pctr_group_spoil(struct pctr_group *group, const char *reason)
 		pctr_total_spoil(&member->total, reason);
 }
 
+static u64 guest_time(void)
+{
+	const u64 *times = kcpustat_this_cpu->cpustat;
+
+	return times[CPUTIME_GUEST] + times[CPUTIME_GUEST_NICE];
+}
+
 /* KVM tells perf when a guest runs, but not the direct driver. */
 void pctr_group_ran_guest(struct pctr_group *group)
 {
@@ -75,20 +82,6 @@ void pctr_group_ran_guest(struct pctr_group *group)
 			pctr_total_spoil(
 				&member->total,
 				"a guest ran, which the direct driver cannot leave out; count both with :GH, or use shared");
-}
-
-static __always_inline u64 read_counter(struct pctr_counter *counter)
-{
-	u64 offset, value;
-
-	if (counter->event)
-		return pctr_perf_read_here(counter->event, &counter->inexact);
-	/* An NMI that reloads the register always changes the offset. */
-	do {
-		offset = READ_ONCE(counter->offset);
-		value = pctr_hw_read(counter->reg.rdpmc);
-	} while (unlikely(offset != READ_ONCE(counter->offset)));
-	return value + offset;
 }
 
 /* The page's sequence is odd while its thread must not use rdpmc. */
@@ -111,7 +104,7 @@ static __always_inline void fold(struct pctr_group *group)
 {
 	for_each_member_of(member, group) {
 		struct pctr_counter *counter = member->counter;
-		u64 now = read_counter(counter);
+		u64 now = pctr_counter_read(counter);
 		u64 events = (now - member->start) & counter->mask;
 
 		member->start = now;
@@ -138,6 +131,7 @@ static noinline bool bind(struct pctr_group *group)
 
 	if (this_cpu_read(pctr_contexts.frozen))
 		return false;
+	group->guest_time = guest_time();
 	refusal = group->driver->bind(group);
 	pctr_group_spoil(group, refusal);
 	group->generation = refusal || group->stops_counters ?
@@ -160,7 +154,7 @@ static __always_inline void start(struct pctr_group *group)
 	    !bind(group))
 		return;
 	for_each_member_of(member, group)
-		member->start = read_counter(member->counter);
+		member->start = pctr_counter_read(member->counter);
 	WRITE_ONCE(group->counting, true);
 	if (group->page)
 		publish(group);
@@ -223,13 +217,31 @@ void pctr_groups_start(void)
 	}
 }
 
+static __always_inline void verify(struct pctr_group *group, u64 guest_ns,
+				   unsigned long *allowed)
+{
+	if (unlikely(group->of_tasks ? current->gtime :
+				       group->guest_time != guest_ns))
+		pctr_group_ran_guest(group);
+	for_each_member_of(member, group)
+		pctr_counter_verify(member->counter, allowed);
+}
+
+/* Sees that its counters still count their events, before it is scheduled out. */
+void pctr_group_verify(struct pctr_group *group)
+{
+	if (group->counting)
+		verify(group, guest_time(), &(unsigned long){ 0 });
+}
+
 /*
- * Updates the groups of @owner and those with a name in @slots, or for neither
- * all of them, and has their driver see that the counters are still right.
+ * Verifies and updates the groups of @owner, or those with a name in @slots, or
+ * for neither all of them.
  */
 void pctr_groups_read(const void *owner, unsigned long slots)
 {
-	unsigned long cookie = 0;
+	u64 guest_ns = guest_time();
+	unsigned long allowed = 0;
 	struct pctr_group *group;
 
 	for_each_group(group) {
@@ -237,8 +249,10 @@ void pctr_groups_read(const void *owner, unsigned long slots)
 		    (slots && (group->slot == PCTR_NO_SLOT ||
 			       !(slots & BIT(group->slot)))))
 			continue;
-		group->driver->verify(group, &cookie);
-		pctr_group_update(group);
+		verify(group, guest_ns, &allowed);
+		fold(group);
+		if (group->page)
+			publish(group);
 	}
 }
 

@@ -1,34 +1,16 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * A counter is one event on one CPU, and may have many users. Each user is a
- * member of a group, and adds up what the counter moves by while that group is
- * scheduled in. As in perf, a CPU's context lists the groups that are.
+ * Each user of a counter is a member of a group, and adds up what the counter
+ * moves by while that group is scheduled in.
+ * As in perf, a CPU's context lists the groups that are.
  */
 #ifndef PCTR_GROUP_H
 #define PCTR_GROUP_H
 
+#include "driver/counter.h"
 #include "driver/total.h"
-#include "sample/sample.h"
 
 #define PCTR_NO_SLOT U8_MAX
-
-struct pctr_counter {
-	/* Its reading wraps at this mask, and never goes back. */
-	u64 mask;
-	const char *inexact; /* why its readings cannot be trusted, or NULL */
-	struct pctr_sampler *sampler; /* then it has only one user */
-	struct pctr_checked what;
-
-	/* Under shared. */
-	struct perf_event *event;
-	unsigned int users;
-	bool waiting; /* for the hardware counter of one that is leaving */
-	bool unbacked; /* it waits since the one that it got did not count */
-
-	/* Under direct, the reading is the register plus the offset. */
-	u64 offset;
-	struct pctr_reg reg;
-};
 
 struct pctr_member {
 	struct pctr_counter *counter;
@@ -45,7 +27,7 @@ struct pctr_group {
 	struct hlist_node in_context;
 	u64 generation; /* of the context, when the members got their counters */
 	u64 parts; /* under direct, those that these counters take */
-	u64 guest_time; /* under direct, the CPU's when it got them */
+	u64 guest_time; /* the CPU's, when it got them */
 	bool counting;
 	bool stays; /* during a task switch: the next task is in it too */
 
@@ -106,6 +88,7 @@ void pctr_group_link(struct pctr_group *group);
 void pctr_group_sched_in(struct pctr_group *group);
 void pctr_group_sched_out(struct pctr_group *group);
 void pctr_group_update(struct pctr_group *group);
+void pctr_group_verify(struct pctr_group *group);
 void pctr_groups_read(const void *owner, unsigned long slots);
 void pctr_groups_start(void);
 void pctr_groups_freeze(enum pctr_freeze reason);

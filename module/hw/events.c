@@ -260,6 +260,8 @@ static int find_needs(const struct pctr_pmu *pmu,
 	if (err)
 		return err;
 
+	needs->perf_misplaces = pmu->perf_misplaces &&
+				needs->counters != pmu->counters;
 	if (!needs->counters)
 		return pctr_refuse(
 			why, -EOPNOTSUPP,

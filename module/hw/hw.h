@@ -81,6 +81,7 @@ struct pctr_needs {
 	bool paired; /* it takes the next counter too */
 	bool whole_cpus; /* it cannot follow a task */
 	bool architectural; /* one of the events that Intel's CPUID lists */
+	bool perf_misplaces; /* perf may put it on a counter that cannot count it */
 	bool portable; /* it means the same on every core type */
 };
 

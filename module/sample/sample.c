@@ -5,7 +5,6 @@
  */
 #include <linux/moduleparam.h>
 #include <linux/sched/task_stack.h>
-#include <linux/timekeeping.h>
 
 #include "sample/sample.h"
 
@@ -20,7 +19,7 @@
  * second test catches a machine too slow to reach the rate.
  */
 struct budget {
-	int left;
+	int *left; /* this CPU's pctr_samples_left */
 	bool throttled;
 	bool unanswered; /* @work is queued and has not run */
 	u64 since;
@@ -29,6 +28,7 @@ struct budget {
 	struct hrtimer timer;
 };
 
+DEFINE_PER_CPU(int, pctr_samples_left);
 static DEFINE_PER_CPU(struct budget, budgets);
 static unsigned int max_rate = 50000;
 static void (*unthrottle_counters)(void);
@@ -48,7 +48,7 @@ MODULE_PARM_DESC(max_rate, "Samples a second on each CPU (1000 to 1000000)");
 static void refill(struct budget *budget, u64 now)
 {
 	budget->since = now;
-	WRITE_ONCE(budget->left, READ_ONCE(max_rate) / WINDOWS_PER_SEC);
+	WRITE_ONCE(*budget->left, READ_ONCE(max_rate) / WINDOWS_PER_SEC);
 }
 
 static void end_throttle(void *argument)
@@ -76,30 +76,24 @@ static void answer(struct irq_work *work)
 			      HRTIMER_MODE_REL_PINNED_HARD);
 }
 
-static struct pctr_ring *ring_of(const struct pctr_sampler *sampler)
-{
-	/* An interrupt handler is an RCU reader. */
-	return rcu_dereference_raw(*sampler->sink.ring);
-}
-
 /* Begins a pause on this CPU, unless one is under way, and logs the gap. */
 void pctr_sample_throttle(struct pctr_sampler *sampler)
 {
 	struct budget *budget = this_cpu_ptr(&budgets);
-	struct pctr_ring *ring = ring_of(sampler);
+	struct pctr_ring *ring = pctr_ring_of(sampler);
 	u64 now = ktime_get_mono_fast_ns();
 	struct pctr_record *record;
 
 	if (!budget->throttled) {
 		/* As long as the budget lasted, so samples take at most half the CPU. */
-		budget->pause = budget->left > 0 ?
+		budget->pause = *budget->left > 0 ?
 					WINDOW_NS :
 					clamp_t(u64, now - budget->since,
 						WINDOW_NS, NSEC_PER_SEC);
 		budget->throttled = true;
 		irq_work_queue(&budget->work);
 	}
-	budget->left = 0;
+	*budget->left = 0;
 	if (sampler->throttled)
 		return;
 	WRITE_ONCE(sampler->throttled, true);
@@ -121,7 +115,7 @@ bool pctr_sampling_is_throttled(void)
 	return this_cpu_read(budgets.throttled);
 }
 
-static noinline bool renew_budget(struct pctr_sampler *sampler, u64 now)
+bool pctr_renew_budget(struct pctr_sampler *sampler, u64 now)
 {
 	struct budget *budget = this_cpu_ptr(&budgets);
 
@@ -147,7 +141,7 @@ static void set_period(struct pctr_sampler *sampler, u64 period)
  * Steers towards the event's frequency. The driver has loaded the next period
  * already, so this chooses the one after it.
  */
-static noinline void adapt_period(struct pctr_sampler *sampler, u64 now)
+void pctr_adapt_period(struct pctr_sampler *sampler, u64 now)
 {
 	u64 ended = min_t(u64, sampler->weight, S32_MAX);
 	u64 ideal = div64_u64(ended * sampler->interval,
@@ -171,9 +165,8 @@ static noinline void adapt_period(struct pctr_sampler *sampler, u64 now)
  * to nowhere: in entry code that frame is not yet whole, and on a 32-bit kernel
  * the NMI's own frame may lie over it.
  */
-static noinline struct pt_regs *locate(const struct pctr_sampler *sampler,
-				       struct pctr_sample *sample,
-				       struct pt_regs *regs)
+static struct pt_regs *locate(const struct pctr_sampler *sampler,
+			      struct pctr_sample *sample, struct pt_regs *regs)
 {
 	bool guest = current->flags & PF_VCPU;
 
@@ -188,59 +181,26 @@ static noinline struct pt_regs *locate(const struct pctr_sampler *sampler,
 	return regs;
 }
 
-static noinline void translate_pids(struct pctr_sample *sample,
-				    struct pid_namespace *ns)
+/* The parts of a sample that most do without. */
+void pctr_sample_details(const struct pctr_sampler *sampler,
+			 struct pctr_sample *sample, struct pt_regs *regs)
 {
-	if (!sample->tid)
-		return;
-	sample->pid = task_tgid_nr_ns(current, ns) ?: PCTR_PID_OUTSIDE;
-	sample->tid = task_pid_nr_ns(current, ns) ?: PCTR_PID_OUTSIDE;
-}
+	struct pid_namespace *ns = sampler->sink.pid_ns;
 
-/*
- * Logs an overflow. If this returns false the driver must stop the counter's
- * interrupts, but not its counting, until the pause is over.
- */
-bool pctr_sample(struct pctr_sampler *sampler, struct pt_regs *regs)
-{
-	u64 now = ktime_get_mono_fast_ns();
-	struct pctr_ring *ring = ring_of(sampler);
-
-	if (likely(pctr_ring_reserve(ring, sampler->room))) {
-		struct pctr_sample *sample = pctr_ring_at(ring, ring->head);
-
-		sample->header = sampler->header;
-		sample->header.time = now;
-		sample->ip = regs->ip;
-		sample->period = sampler->weight;
-		sample->pid = current->tgid;
-		sample->tid = current->pid;
-		sample->code = sampler->code;
-		sample->umask = sampler->umask;
-		sample->kernel_frames = 0;
-		sample->user_frames = 0;
-		if (!user_mode(regs))
-			regs = locate(sampler, sample, regs);
-		if (sampler->sink.pid_ns)
-			translate_pids(sample, sampler->sink.pid_ns);
-		if ((sampler->flags & PCTR_STACK) && regs)
-			pctr_stack_capture(sample, regs, sampler->flags);
-		ring->samples++;
-		pctr_ring_commit(ring, sample->header.size);
-	} else {
-		pctr_ring_lose(ring, now);
+	if (!user_mode(regs))
+		regs = locate(sampler, sample, regs);
+	if (ns && sample->tid) {
+		sample->pid = task_tgid_nr_ns(current, ns) ?: PCTR_PID_OUTSIDE;
+		sample->tid = task_pid_nr_ns(current, ns) ?: PCTR_PID_OUTSIDE;
 	}
-	if (sampler->interval)
-		adapt_period(sampler, now);
-	raw_cpu_dec(budgets.left);
-	return likely(raw_cpu_read(budgets.left) > 0) ||
-	       renew_budget(sampler, now);
+	if (regs && (sampler->flags & PCTR_STACK))
+		pctr_stack_capture(sample, regs, sampler->flags);
 }
 
 /* The counter overflowed, and was stopped before its interrupt came. */
 void pctr_sample_missed(struct pctr_sampler *sampler)
 {
-	pctr_ring_lose(ring_of(sampler), ktime_get_mono_fast_ns());
+	pctr_ring_lose(pctr_ring_of(sampler), ktime_get_mono_fast_ns());
 }
 
 void pctr_sampler_init(struct pctr_sampler *sampler, unsigned int cpu,
@@ -259,6 +219,7 @@ void pctr_sampler_init(struct pctr_sampler *sampler, unsigned int cpu,
 				PCTR_MAX_USER_STACK_RECORD :
 			event->flags & PCTR_STACK ? PCTR_MAX_RECORD :
 						    sizeof(struct pctr_sample),
+		.detailed = sink.pid_ns || (event->flags & PCTR_STACK),
 		.period = event->period,
 		.min_period = what->needs.min_period,
 		.period_step = what->needs.period_step,
@@ -296,6 +257,7 @@ void pctr_sampling_init(void (*unthrottle)(void))
 	for_each_possible_cpu(cpu) {
 		struct budget *budget = per_cpu_ptr(&budgets, cpu);
 
+		budget->left = per_cpu_ptr(&pctr_samples_left, cpu);
 		budget->work = IRQ_WORK_INIT_HARD(answer);
 		hrtimer_setup(&budget->timer, pause_is_over, CLOCK_MONOTONIC,
 			      HRTIMER_MODE_REL_PINNED_HARD);

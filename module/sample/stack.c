@@ -42,13 +42,11 @@ static __always_inline unsigned int follow_frames(u64 *stack, unsigned int room,
 	/* Without five-level paging it is a constant too wide for the mask's cmp. */
 	OPTIMIZER_HIDE_VAR(limit);
 	while (next != end && frame >= floor && IS_ALIGNED(frame, word)) {
-		/* Not even in speculation may a frame lead into the kernel. */
+		/* A frame in the kernel becomes NULL, even in speculation, and faults. */
 		void __user *at =
 			(void __user *)(frame &
 					array_index_mask_nospec(frame, limit));
 
-		if (!at)
-			break;
 		floor = frame + 2 * word;
 		if (word == sizeof(long)) {
 			unsafe_get_user(address, (unsigned long __user *)at + 1,
@@ -58,7 +56,7 @@ static __always_inline unsigned int follow_frames(u64 *stack, unsigned int room,
 			unsafe_get_user(address, (u32 __user *)at + 1, out);
 			unsafe_get_user(frame, (u32 __user *)at, out);
 		}
-		if (address < PAGE_SIZE || address > limit)
+		if (address - 1 >= limit)
 			break;
 		*next++ = address;
 	}

@@ -82,8 +82,7 @@ static void take_off(struct pctr_group *group)
 {
 	if (hlist_unhashed(&group->in_context))
 		return;
-	if (group->counting)
-		group->driver->verify(group, &(unsigned long){ 0 });
+	pctr_group_verify(group);
 	pctr_group_sched_out(group);
 }
 

@@ -245,12 +245,12 @@ static int perf_scope_read(struct pctr_scope *scope, unsigned int every_cpu,
 
 	mutex_lock(&follower->lock);
 	for (unsigned int i = 0; i < scope->count; i++) {
-		totals[i].value += follower->running ? read_source(scope, i) :
-						       0;
+		totals[i] = follower->health;
+		totals[i].value = follower->running ? read_source(scope, i) : 0;
 		pctr_total_add(&totals[i], &source_of(scope, i)->total);
 	}
 	mutex_unlock(&follower->lock);
-	return pctr_total_check(&follower->health, why);
+	return 0;
 }
 
 static void destroy_rows(struct source *source)
@@ -265,11 +265,8 @@ static void destroy_rows(struct source *source)
 static int check_placement(const struct pctr_scope *scope, unsigned int index,
 			   struct pctr_why *why)
 {
-	const struct pctr_pmu *pmu = pctr_first_pmu();
-
 	/* Where an event of a task was put cannot be seen afterwards. */
-	if (pmu->perf_misplaces &&
-	    scope->events[index].needs.counters != pmu->counters)
+	if (scope->events[index].needs.perf_misplaces)
 		return pctr_refuse(why, -EOPNOTSUPP, PCTR_PERF_MISPLACED);
 	return 0;
 }

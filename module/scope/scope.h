@@ -12,7 +12,7 @@ struct pctr_scope;
 struct pctr_scope_ops {
 	int (*run)(struct pctr_scope *scope, bool running,
 		   struct pctr_why *why);
-	/* Adds to @totals. @cpu is PCTR_EVERY_CPU, except on CPUs. */
+	/* Fills in @totals. @cpu is PCTR_EVERY_CPU, except on CPUs. */
 	int (*read)(struct pctr_scope *scope, unsigned int cpu,
 		    struct pctr_total *totals, struct pctr_why *why);
 	/* Event @index has been replaced; its total restarts. */

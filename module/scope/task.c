@@ -245,12 +245,14 @@ static int task_scope_read(struct pctr_scope *scope, unsigned int every_cpu,
 	if (elsewhere)
 		on_each_cpu_cond(counts_on, read_here, owner, true);
 
+	for (unsigned int i = 0; i < scope->count; i++)
+		totals[i] = owner->follower.health;
 	for (unsigned int i = 0; i < owner->count; i++)
 		if (owner->groups[i])
 			for_each_member_of(member, owner->groups[i])
 				pctr_total_add(&totals[member->index],
 					       &member->total);
-	return pctr_total_check(&owner->follower.health, why);
+	return 0;
 }
 
 /* The caller is the scope's only task, so no other CPU has a group scheduled in. */

@@ -3,8 +3,6 @@
  * Finds, starts and stops the direct driver's counters. All of it runs on the
  * counter's CPU with interrupts off, and only an NMI can come in between.
  */
-#include <linux/kernel_stat.h>
-
 #include "driver/direct/direct.h"
 
 /* Half the narrowest counter, 2^39, takes any real event longer than this. */
@@ -158,12 +156,6 @@ static int plan(struct direct_cpu *direct, struct pctr_group *group,
 		       -1;
 }
 
-static u64 guest_time(void)
-{
-	return kcpustat_this_cpu->cpustat[CPUTIME_GUEST] +
-	       kcpustat_this_cpu->cpustat[CPUTIME_GUEST_NICE];
-}
-
 const char *pctr_direct_bind(struct direct_cpu *direct,
 			     struct pctr_group *group)
 {
@@ -179,7 +171,6 @@ const char *pctr_direct_bind(struct direct_cpu *direct,
 			     wishes);
 	if (count < 0)
 		return "other users had taken the counters of a CPU";
-	group->guest_time = guest_time();
 	if (!count)
 		return NULL;
 
@@ -197,6 +188,7 @@ const char *pctr_direct_bind(struct direct_cpu *direct,
 			.mask = direct->claim.pmu->mask,
 			.sampler = member->sampler,
 			.what = member->what,
+			.claim = &direct->claim,
 			.reg.cascaded = member->cascaded,
 		};
 		start(direct, wish++->slot);
@@ -205,21 +197,6 @@ const char *pctr_direct_bind(struct direct_cpu *direct,
 		hrtimer_start(&direct->poll, POLL_NS,
 			      HRTIMER_MODE_REL_PINNED_HARD);
 	return NULL;
-}
-
-/* Reads the selectors back. *@allowed saves reading global control again. */
-void pctr_direct_verify(struct pctr_group *group, unsigned long *allowed)
-{
-	struct pctr_claim *claim = &this_direct()->claim;
-
-	if (group->of_tasks ? current->gtime :
-			      group->guest_time != guest_time())
-		pctr_group_ran_guest(group);
-	*allowed = *allowed ?: pctr_hw_allowed(claim);
-	for_each_member_of(member, group)
-		if (unlikely(!pctr_hw_intact(claim, &member->counter->reg,
-					     *allowed)))
-			member->counter->inexact = PCTR_TAMPERED;
 }
 
 /* Runs while any counter does, so that none wraps unseen or runs on for nobody. */

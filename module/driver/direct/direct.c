@@ -29,6 +29,7 @@ static void claim_here(void *unused)
 
 	if (!is_untried(smp_processor_id(), NULL))
 		return;
+	direct->prompt_nmis = !pmu->late_nmis;
 	direct->claim_error = pmu->family && !pmu->shared_only ?
 				      pctr_hw_claim(&direct->claim, pmu) :
 				      -EIO;
@@ -271,7 +272,6 @@ const struct pctr_driver pctr_direct_driver = {
 	.check = direct_check,
 	.bind = direct_bind,
 	.unbind = direct_unbind,
-	.verify = pctr_direct_verify,
 	.unthrottle = pctr_direct_unthrottle,
 	.cpu_down = direct_cpu_down,
 };

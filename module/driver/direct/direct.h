@@ -16,6 +16,8 @@ struct direct_cpu {
 	struct pctr_claim claim;
 	bool claimed;
 	int claim_error;
+	unsigned int
+		prompt_nmis; /* how many overflows an NMI surely stands for */
 	/* NMIs that may still come for overflows already dealt with. */
 	unsigned int owed;
 	unsigned long owed_until;
@@ -56,7 +58,6 @@ static inline bool pctr_direct_overflowed(const struct pctr_counter *counter,
 const char *pctr_direct_bind(struct direct_cpu *direct,
 			     struct pctr_group *group);
 void pctr_direct_stop_unused(struct direct_cpu *direct, u64 parts);
-void pctr_direct_verify(struct pctr_group *group, unsigned long *allowed);
 void pctr_direct_unthrottle(struct pctr_counter *counter);
 enum hrtimer_restart pctr_direct_poll(struct hrtimer *timer);
 

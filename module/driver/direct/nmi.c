@@ -61,14 +61,16 @@ static noinline void throttle(struct direct_cpu *direct,
 static bool service(struct direct_cpu *direct, struct pctr_counter *counter,
 		    struct pt_regs *regs)
 {
-	u64 past = pctr_hw_read(counter->reg.rdpmc) & counter->mask, load;
+	struct pctr_sampler *sampler = counter->sampler;
+	u64 offset = counter->offset, load;
+	u64 past = pctr_hw_read(counter->reg.rdpmc) & counter->mask;
 
 	if (!pctr_direct_overflowed(counter, past))
 		return false;
-	load = pctr_direct_load(counter, counter->sampler->period - past);
+	load = pctr_direct_load(counter, sampler->period - past);
+	WRITE_ONCE(counter->offset, offset + past - load);
 	pctr_hw_write(&counter->reg, load);
-	WRITE_ONCE(counter->offset, counter->offset + past - load);
-	if (unlikely(!pctr_sample(counter->sampler, regs)))
+	if (unlikely(!pctr_sample(sampler, regs)))
 		throttle(direct, counter);
 	return true;
 }
@@ -82,7 +84,7 @@ static notrace int handle_nmi(unsigned int type, struct pt_regs *regs)
 {
 	struct direct_cpu *direct = this_direct();
 	unsigned long armed = READ_ONCE(direct->armed);
-	unsigned int slot, handled = 0, owed;
+	unsigned int slot, handled = 0;
 
 	if (armed)
 		pctr_hw_ack(&direct->claim, armed);
@@ -91,9 +93,8 @@ static notrace int handle_nmi(unsigned int type, struct pt_regs *regs)
 	if (unlikely(!handled))
 		return claim_stray(direct);
 	/* On AMD, this NMI may have been another's, and even the first's be late. */
-	owed = handled - !direct->claim.pmu->late_nmis;
-	if (owed)
-		pctr_nmi_owe(direct, owed);
+	if (unlikely(handled > direct->prompt_nmis))
+		pctr_nmi_owe(direct, handled - direct->prompt_nmis);
 	return handled;
 }
 

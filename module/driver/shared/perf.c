@@ -149,6 +149,16 @@ unsigned long pctr_perf_counter(const struct perf_event *event)
 	return BIT(min(index, PCTR_COUNTERS - 1U));
 }
 
+/* The bits of @event's register, or 0 if pctr_perf_read() must leave it to perf. */
+u64 pctr_perf_rdpmc_mask(const struct pctr_event *event, unsigned int cpu)
+{
+	/* Event 0 includes top-down's, whose registers perf resets as it reads them. */
+	if (!event->code || (event->flags & PCTR_SOFTWARE) ||
+	    cpu_feature_enabled(X86_FEATURE_XENPV))
+		return 0;
+	return pctr_pmu(cpu)->mask;
+}
+
 /* As perf_event_read_local(), which is not exported. */
 u64 pctr_perf_read_here(struct perf_event *event, const char **inexact)
 {

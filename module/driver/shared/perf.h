@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* pctr's events as perf's kernel counters. Only perf.c looks inside one. */
+/* pctr's events as perf's kernel counters. Only this and perf.c look inside one. */
 #ifndef PCTR_PERF_H
 #define PCTR_PERF_H
 
@@ -38,10 +38,39 @@ void pctr_perf_learn_rate(void);
 unsigned long pctr_perf_counter(const struct perf_event *event);
 unsigned int pctr_perf_task_events(struct task_struct *task, void *context,
 				   u64 period, u64 phase);
+u64 pctr_perf_rdpmc_mask(const struct pctr_event *event, unsigned int cpu);
+
+static inline bool pctr_perf_misplaced(const struct perf_event *event,
+				       const struct pctr_needs *needs)
+{
+	return needs->perf_misplaces &&
+	       (pctr_perf_counter(event) & ~needs->counters);
+}
 
 /* On the event's CPU, with interrupts off. */
 u64 pctr_perf_read_here(struct perf_event *event, const char **inexact);
 void pctr_perf_restart_here(struct perf_event *event, u64 period);
+
+/*
+ * With a @mask, this does what a program does with perf's mapped page: it adds
+ * what the register has moved by to the count. Asking perf costs three times that.
+ */
+static __always_inline u64 pctr_perf_read(struct perf_event *event, u64 mask,
+					  const char **inexact)
+{
+	u64 count, moved;
+
+	if (unlikely(!mask || event->state != PERF_EVENT_STATE_ACTIVE ||
+		     event->hw.state))
+		return pctr_perf_read_here(event, inexact);
+	/* Perf's NMI handler may add to the count, and reload the register. */
+	do {
+		count = local64_read(&event->count);
+		moved = pctr_hw_read(event->hw.event_base_rdpmc) -
+			local64_read(&event->hw.prev_count);
+	} while (unlikely(count != local64_read(&event->count)));
+	return count + (moved & mask);
+}
 
 /* In the event's overflow handler. */
 enum pctr_perf_rate { PCTR_PERF_FINE, PCTR_PERF_AT_LIMIT, PCTR_PERF_STOPPED };

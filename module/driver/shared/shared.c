@@ -58,23 +58,6 @@ static void shared_unbind(struct pctr_group *group)
 			WRITE_ONCE(member->counter->sampler, NULL);
 }
 
-static bool is_misplaced(const struct pctr_counter *counter, unsigned int cpu)
-{
-	unsigned long placed;
-
-	if (likely(!pctr_pmu(cpu)->perf_misplaces))
-		return false;
-	placed = pctr_perf_counter(counter->event);
-	return placed && !(placed & counter->what.needs.counters);
-}
-
-static void shared_verify(struct pctr_group *group, unsigned long *unused)
-{
-	for_each_member_of(member, group)
-		if (is_misplaced(member->counter, group->cpu))
-			member->counter->inexact = PCTR_PERF_MISPLACED;
-}
-
 /* The counter of a CPU's own group, if that is one of this driver's. */
 static struct pctr_counter *counter_of(const struct pctr_group *group)
 {
@@ -172,12 +155,13 @@ static int create(struct pctr_member *member, unsigned int cpu,
 	*counter = (struct pctr_counter){ .mask = U64_MAX,
 					  .what = member->what,
 					  .users = 1 };
+	counter->rdpmc_mask = pctr_perf_rdpmc_mask(&member->what.event, cpu);
 	attr.pinned = 1;
 	attr.sample_period = PCTR_NEVER;
 	counter->event =
 		pctr_perf_create(&attr, cpu, NULL, overflow, counter, why);
 	err = PTR_ERR_OR_ZERO(counter->event) ?: place(counter, cpu, why);
-	if (!err && is_misplaced(counter, cpu))
+	if (!err && pctr_perf_misplaced(counter->event, &counter->what.needs))
 		err = pctr_refuse(why, -EOPNOTSUPP, PCTR_PERF_MISPLACED);
 	if (err)
 		put_counter(counter);
@@ -293,6 +277,5 @@ const struct pctr_driver pctr_shared_driver = {
 	.make_way = shared_make_way,
 	.bind = shared_bind,
 	.unbind = shared_unbind,
-	.verify = shared_verify,
 	.unthrottle = shared_unthrottle,
 };
