@@ -40,6 +40,8 @@ void settle(void)
 {
 	reset_module();
 	PUT(PARAMETERS "driver", driver);
+	/* As on a stock machine, unless the direct driver forbids it. */
+	set_watchdog(is_shared());
 	/* Perf keeps its hook in the scheduler for a second after its last event. */
 	sleep_ms(1500);
 }
@@ -63,7 +65,8 @@ static const struct event *event_at(int index)
 
 int all_counters(void)
 {
-	return (int)get_number("cpu0/counters") + 3 * fixed_counters;
+	return (int)get_number("cpu0/counters") + 3 * fixed_counters -
+	       has_watchdog();
 }
 
 const char *all_events(void)
@@ -77,28 +80,27 @@ const char *all_events(void)
 
 int open_perf_event(int index, pid_t pid, int cpu, int group, bool inherit)
 {
-	struct perf_event_attr attr = {
-		.type = PERF_TYPE_HARDWARE,
-		.config = event_at(index)->perfs,
-		.exclude_kernel = 1,
-		.inherit = inherit,
-		.read_format = strcmp(driver, "direct") ? 0 : PERF_FORMAT_GROUP
-	};
+	struct perf_event_attr attr = { .type = PERF_TYPE_HARDWARE,
+					.config = event_at(index)->perfs,
+					.exclude_kernel = 1,
+					.inherit = inherit,
+					.exclude_guest = 1,
+					.read_format = PERF_FORMAT_GROUP };
 	int fd = perf_open(&attr, pid, cpu, group);
 
 	CHECK(fd >= 0);
 	return fd;
 }
 
-struct perf_events open_perf(int count, pid_t pid, int cpu, bool inherit)
+struct perf_events open_perf(int count, pid_t pid, int cpu, unsigned int how)
 {
-	struct perf_events events = { .count = count,
-				      .grouped = !strcmp(driver, "direct") };
+	struct perf_events events = { .count = count };
 
 	for (int i = 0; i < count; i++)
 		events.fd[i] = open_perf_event(
-			i, pid, cpu, i && events.grouped ? events.fd[0] : -1,
-			inherit);
+			i, pid, cpu,
+			i && !(how & UNGROUPED) ? events.fd[0] : -1,
+			how & INHERITED);
 	return events;
 }
 
@@ -106,8 +108,12 @@ void read_perf(const struct perf_events *events)
 {
 	uint64_t values[1 + PCTR_MAX_EVENTS];
 
-	for (int i = events->grouped ? 1 : events->count; i--;)
-		CHECK(read(events->fd[i], values, sizeof(values)) > 0);
+	CHECK(read(events->fd[0], values, sizeof(values)) > 0);
+}
+
+void count_everywhere(const char *spec)
+{
+	EQUAL(system(text("pctr set %s", spec)), 0);
 }
 
 void close_perf(struct perf_events *events)
@@ -118,7 +124,7 @@ void close_perf(struct perf_events *events)
 
 int main(int argc, char **argv)
 {
-	static const char *const drivers[] = { "direct", "shared" };
+	static const char *const drivers[] = { "shared", "direct" };
 	static const struct {
 		const char *name;
 		void (*run)(void);
@@ -132,7 +138,6 @@ int main(int argc, char **argv)
 	setlinebuf(stdout);
 	emulated = is_emulated();
 	pin(0);
-	set_watchdog(false);
 	/* The kernel's default, which the test machine turns off. */
 	if (emulated)
 		PUT("/proc/sys/kernel/perf_cpu_time_max_percent", "25");

@@ -15,6 +15,11 @@ struct cost {
 
 extern const char *driver;
 
+static inline bool is_shared(void)
+{
+	return !strcmp(driver, "shared");
+}
+
 struct cost read_cost(void);
 struct cost scaled_difference(struct cost more, struct cost less,
 			      double divisor);
@@ -54,14 +59,18 @@ const char *all_events(void);
 /* Perf's events for the first @count of those. */
 struct perf_events {
 	int count, fd[PCTR_MAX_EVENTS];
-	bool grouped;
 };
 
-/* Perf's best is a group, but the shared driver's peer is ungrouped. */
-struct perf_events open_perf(int count, pid_t pid, int cpu, bool inherit);
+/* Perf's best method is a group. "perf stat" does not use one unless asked. */
+enum { INHERITED = 1, UNGROUPED = 2 };
+
+struct perf_events open_perf(int count, pid_t pid, int cpu, unsigned int how);
 int open_perf_event(int index, pid_t pid, int cpu, int group, bool inherit);
 void read_perf(const struct perf_events *events);
 void close_perf(struct perf_events *events);
+
+/* Starts counters in sysfs, as pctr.conf would, for sets to share. */
+void count_everywhere(const char *spec);
 
 void bench_samples(void);
 void bench_reads(void);

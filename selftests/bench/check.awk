@@ -1,21 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0
-# Holds each ratio of the second file's tables against the first's.
-{ sub(/ \|$/, "") }
-$2 == "pctr" && $3 == "perf" { driver = substr($1, 3); split($0, machine, FS) }
+# Holds each ratio of the second file's rows against the first's. See results.tsv.
+/^#/ || !$6 { next }
+{ row = $1 " " $2 ": " $3; ratio = $6 / ($4 > 1 ? $4 : 1) }
+NR == FNR { stated[row] = ratio; next }
 {
-	for (i = 5; i <= NF; i++) {
-		if ($i !~ /^[0-9.]+x$/)
-			continue
-		row = machine[i] " " driver ": " substr($1, 3)
-		if (NR == FNR) {
-			stated[row] = $i
-			continue
-		}
-		# That row is so small that the scheduler's own work moves it by more.
-		margin = /nobody watches/ ? 1.4 : 1.1
-		good = (row in stated) && $i * margin >= stated[row] + 0
-		printf "%sok %d %s: %s, stated %s\n", good ? "" : "not ", ++count, row, $i, stated[row]
-		failed += !good
-	}
+	# Costs this small are moved by more by the scheduler's own work.
+	margin = $3 ~ /^Switches/ && $4 < 250 ? 1.4 : 1.1
+	good = (row in stated) && ratio * margin >= stated[row]
+	printf "%sok %d %s: %.2fx, stated %.2fx\n", good ? "" : "not ", ++count, row, ratio, stated[row]
+	failed += !good
 }
 END { print "1.." count; exit failed || !count }

@@ -123,7 +123,7 @@ void bench_commands(void)
 	ours = per_sample("pctr record", "--call-graph fp");
 	report("`record` with frame pointers, for each sample", ours,
 	       per_sample(LEAN_PERF, "-g"), NOTHING);
-	if (strcmp(driver, "direct") != 0)
+	if (!is_shared())
 		return;
 
 	compare("`report` of 20,000 stacks", "pctr report -i " DATA,

@@ -11,7 +11,7 @@ static struct cost read_perf_everywhere(int events)
 	struct cost cost;
 
 	for (int cpu = 0; cpu < count; cpu++)
-		perf[cpu] = open_perf(events, -1, cpu, false);
+		perf[cpu] = open_perf(events, -1, cpu, 0);
 	cost = COST(20, for (int cpu = 0; cpu < count; cpu++)
 				read_perf(&perf[cpu]));
 	for (int cpu = 0; cpu < count; cpu++)
@@ -38,7 +38,7 @@ void bench_all_cpus(void)
 	struct pctr_set *set = open_on(FOUR_EVENTS, PCTR_ON_CPUS, 0, NULL);
 	const char *cpus = strdup(
 		text("%d CPU%s", cpu_count(), cpu_count() > 1 ? "s" : ""));
-	struct cost sum, each, floor = NOTHING;
+	struct cost sum, each;
 	uint64_t values[4];
 
 	OK(pctr_start(set));
@@ -46,14 +46,10 @@ void bench_all_cpus(void)
 	pctr_close(set);
 	each = snapshot_with(open_on(all_events(), PCTR_ON_CPUS, 0, NULL),
 			     all_counters() * cpu_count());
-	/* A set on a task holds the driver, so that each CPU is asked in vain. */
-	if (!strcmp(driver, "direct"))
-		floor = snapshot_with(
-			open_on("branches:u", PCTR_THIS_THREAD, 0, NULL), 0);
 	settle();
 
 	report(text("Sum 4 over %s", cpus), sum, read_perf_everywhere(4),
-	       cpu_count() > 1 ? floor : NOTHING);
+	       NOTHING);
 	report(text("Snapshot every counter of %s", cpus), each,
-	       read_perf_everywhere(all_counters()), floor);
+	       read_perf_everywhere(all_counters()), NOTHING);
 }

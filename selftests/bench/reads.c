@@ -63,19 +63,16 @@ static void change_perf_event(struct perf_events *events, pid_t pid, int cpu)
 	static int turn;
 
 	close(events->fd[3]);
-	events->fd[3] = open_perf_event(2 + turn++ % 2, pid, cpu,
-					events->grouped ? events->fd[0] : -1,
-					false);
+	events->fd[3] =
+		open_perf_event(2 + turn++ % 2, pid, cpu, events->fd[0], false);
 }
 
-/* Under shared, pctr keeps a page mapped for each event, and so must its peer. */
+/* Like pctr, it is then ready for rdpmc. */
 static struct cost perfs_change(struct perf_events *events)
 {
 	struct cost cost;
 	void *pages[4];
 
-	if (events->grouped)
-		return COST(20, change_perf_event(events, 0, -1));
 	for (int i = 0; i < 4; i++)
 		pages[i] = map_perf_page(events->fd[i]);
 	cost = COST(20, ({
@@ -90,7 +87,7 @@ static struct cost perfs_change(struct perf_events *events)
 
 static void reopen_perf(void)
 {
-	struct perf_events events = open_perf(4, 0, -1, false);
+	struct perf_events events = open_perf(4, 0, -1, 0);
 	void *pages[4];
 
 	for (int i = 0; i < 4; i++)
@@ -120,17 +117,12 @@ static struct cost empty_ioctl(void)
 	return cost;
 }
 
-static void run_perf(const struct perf_events *events, unsigned long command)
-{
-	for (int i = events->grouped ? 1 : events->count; i--;)
-		ioctl(events->fd[i], command, 0);
-}
-
 /* The library would read pages instead. */
-static struct cost read_by_ioctl(const char *spec)
+static struct cost read_by_ioctl(const char *spec, unsigned int flags)
 {
 	struct pctr_events *events = events_of(spec);
-	struct pctr_open request = { .count = pctr_events_count(events) };
+	struct pctr_open request = { .flags = flags,
+				     .count = pctr_events_count(events) };
 	int fd = open(_PATH_PCTR, O_RDWR);
 	struct pctr_values result;
 	struct cost cost;
@@ -164,7 +156,7 @@ static void one_counter(void)
 	close(width);
 	settle();
 
-	perf = open_perf(1, 0, -1, false);
+	perf = open_perf(1, 0, -1, 0);
 	report("Read 1 by `rdpmc`", mapped, perfs_mapped_read(&perf), NOTHING);
 	report("Read 1 from sysfs, against perf's `read`", sysfs,
 	       COST(REPEATS, read_perf(&perf)), floor);
@@ -175,8 +167,8 @@ static void four_counters(void)
 {
 	struct pctr_events *others = events_of("branches:u,branch-misses:u");
 	struct pctr_events *four = events_of(FOUR_EVENTS);
-	struct cost mapped, region, by_ioctl, stop_start, program, reopen,
-		floor, perfs_read, perfs_mapped;
+	struct cost mapped, region, by_ioctl, joined, stop_start, program,
+		reopen, floor, perfs_read, perfs_mapped;
 	struct perf_events perf;
 	struct pctr_set *set;
 	int turn = 0;
@@ -188,10 +180,13 @@ static void four_counters(void)
 	program = COST(20, OK(pctr_program(set, 3, others, turn++ % 2)));
 	pctr_close(set);
 	reopen = COST(100, reopen_pctr(four));
-	by_ioctl = read_by_ioctl(FOUR_EVENTS);
+	by_ioctl = read_by_ioctl(FOUR_EVENTS, 0);
+	count_everywhere(FOUR_EVENTS);
+	joined = read_by_ioctl(FOUR_EVENTS, PCTR_OPEN_INHERIT);
+	settle();
 	floor = empty_ioctl();
 
-	perf = open_perf(4, 0, -1, false);
+	perf = open_perf(4, 0, -1, 0);
 	perfs_read = COST(REPEATS, read_perf(&perf));
 	perfs_mapped = perfs_mapped_read(&perf);
 	report("Read 4 by `rdpmc`, against perf's pages", mapped, perfs_mapped,
@@ -199,13 +194,16 @@ static void four_counters(void)
 	report("Read 4 by `rdpmc`, against perf's `read`", mapped, perfs_read,
 	       NOTHING);
 	report("Begin and end a region of 4", region,
-	       (struct cost){ 2 * perfs_mapped.work, 8 }, NOTHING);
+	       (struct cost){ 2 * perfs_mapped.work,
+			      2 * perfs_mapped.operations },
+	       NOTHING);
 	report("Read 4 by ioctl", by_ioctl, perfs_read, floor);
+	report("Read 4 by ioctl, on counters that already run", joined,
+	       perfs_read, floor);
 	report("Stop and start 4", stop_start,
-	       COST(REPEATS, (run_perf(&perf, PERF_EVENT_IOC_DISABLE),
-			      run_perf(&perf, PERF_EVENT_IOC_ENABLE))),
-	       !strcmp(driver, "direct") ? (struct cost){ 2 * floor.work, 0 } :
-					   NOTHING);
+	       COST(REPEATS, (ioctl(perf.fd[0], PERF_EVENT_IOC_DISABLE, 0),
+			      ioctl(perf.fd[0], PERF_EVENT_IOC_ENABLE, 0))),
+	       !is_shared() ? (struct cost){ 2 * floor.work, 0 } : NOTHING);
 	report("Change one event of 4", program, perfs_change(&perf), NOTHING);
 	close_perf(&perf);
 	report("Parse 4 names",
@@ -217,7 +215,7 @@ static void four_counters(void)
 
 static void every_counter(void)
 {
-	struct cost mapped, by_ioctl = read_by_ioctl(all_events());
+	struct cost mapped, by_ioctl = read_by_ioctl(all_events(), 0);
 	struct perf_events perf;
 	struct pctr_set *set;
 
@@ -225,7 +223,7 @@ static void every_counter(void)
 	mapped = COST(REPEATS, pctr_totals(set, values));
 	pctr_close(set);
 
-	perf = open_perf(all_counters(), 0, -1, false);
+	perf = open_perf(all_counters(), 0, -1, 0);
 	report("Read every counter by `rdpmc`", mapped,
 	       perfs_mapped_read(&perf), NOTHING);
 	report("Read every counter by ioctl", by_ioctl,
@@ -250,7 +248,7 @@ static void openbsds(void)
 	close(fd);
 	settle();
 
-	perf = open_perf(4, -1, 0, false);
+	perf = open_perf(4, -1, 0, 0);
 	report("Read 4 by `PCIOCRD`", reading, COST(REPEATS, read_perf(&perf)),
 	       empty_ioctl());
 	report("Change one by `PCIOCS3`", selecting,

@@ -38,6 +38,7 @@ static struct cost perfs_sample(int depth, bool stack, int counters,
 			       PERF_SAMPLE_TIME |
 			       (stack ? PERF_SAMPLE_CALLCHAIN : 0),
 		.exclude_kernel = 1,
+		.exclude_guest = 1,
 		.disabled = 1,
 		.watermark = 1,
 		.wakeup_watermark = size

@@ -7,11 +7,13 @@
 
 static int ping[2], pong[2];
 
+/* The fair class's own work varies by more than what is measured here. */
 static pid_t start_echo(void)
 {
 	pid_t child;
 	char byte;
 
+	CHECK(!sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 1 }));
 	CHECK(!pipe(ping) && !pipe(pong));
 	child = fork();
 	while (!child && read(ping[0], &byte, 1) == 1)
@@ -28,70 +30,113 @@ static struct cost round_trip(void)
 	return COST(100, (write(ping[1], &byte, 1), read(pong[0], &byte, 1)));
 }
 
-static struct cost added(struct cost bare)
+/* Who is watched, of the two that take turns. */
+enum watched { NEITHER, ONE, BOTH_APART, PARENT_AND_CHILD };
+enum watcher { NOBODY_AT_ALL, PCTR, PERF, PERF_UNGROUPED };
+
+static void watch(enum watcher watcher, pid_t task)
 {
-	return scaled_difference(round_trip(), bare, 1);
+	if (watcher == PCTR)
+		OK(pctr_start(
+			open_on(FOUR_EVENTS, task, PCTR_OPEN_INHERIT, NULL)));
+	else if (watcher != NOBODY_AT_ALL)
+		open_perf(4, task, -1,
+			  INHERITED |
+				  (watcher == PERF_UNGROUPED ? UNGROUPED : 0));
 }
 
-static void compare_switches(const char *name, struct cost bare,
-			     const pid_t *tasks, int count)
+static void tell(int *channel, const void *data, size_t size)
 {
-	struct perf_events perf[2];
-	struct pctr_set *sets[2];
-	struct cost ours;
+	EQUAL(write(channel[1], data, size), size);
+}
 
-	for (int i = 0; i < count; i++) {
-		sets[i] = open_on(FOUR_EVENTS, tasks[i], 0, NULL);
-		OK(pctr_start(sets[i]));
+static void hear(int *channel, void *data, size_t size)
+{
+	EQUAL(read(channel[0], data, size), size);
+}
+
+static int orders[2], answers[2], results[2];
+
+static void take_turns(void)
+{
+	struct cost cost;
+	pid_t echo;
+
+	hear(orders, &(char){ 0 }, 1);
+	echo = start_echo();
+	tell(answers, &echo, sizeof(echo));
+	hear(orders, &(char){ 0 }, 1);
+	cost = round_trip();
+	kill(echo, SIGKILL);
+	waitpid(echo, NULL, 0);
+	tell(results, &cost, sizeof(cost));
+	_exit(0);
+}
+
+/* In new tasks, since one that has ever had a perf event costs perf more. */
+static struct cost measure(enum watcher watcher, enum watched watched)
+{
+	pid_t child = fork(), first, echo;
+	struct cost cost;
+
+	if (child) {
+		join(child);
+		hear(results, &cost, sizeof(cost));
+		return cost;
 	}
-	ours = added(bare);
-	for (int i = 0; i < count; i++)
-		pctr_close(sets[i]);
-	settle();
-	for (int i = 0; i < count; i++)
-		perf[i] = open_perf(4, tasks[i], -1, false);
-	report(name, ours, added(bare), NOTHING);
-	for (int i = 0; i < count; i++)
-		close_perf(&perf[i]);
-	settle();
+	first = fork();
+	if (!first)
+		take_turns();
+	if (watched == PARENT_AND_CHILD)
+		watch(watcher, first);
+	tell(orders, "", 1);
+	hear(answers, &echo, sizeof(echo));
+	if (watched == BOTH_APART)
+		watch(watcher, first);
+	if (watched != PARENT_AND_CHILD)
+		watch(watcher, watched == NEITHER ? 0 : echo);
+	tell(orders, "", 1);
+	join(first);
+	_exit(0);
 }
 
-static void measure_switches(void)
+static struct cost added(enum watcher watcher, enum watched watched,
+			 struct cost bare)
 {
-	pid_t tasks[] = { getpid(), start_echo(), fork() };
-	struct cost bare;
+	struct cost cost =
+		scaled_difference(measure(watcher, watched), bare, 1);
 
-	while (!tasks[2])
-		pause();
-	/* The fair class's own work varies by more than what is measured here. */
-	for (int i = 0; i < 2; i++)
-		CHECK(!sched_setscheduler(tasks[i], SCHED_FIFO,
-					  &(struct sched_param){ 1 }));
-	unload_module();
-	bare = round_trip();
 	settle();
-	report("Two switches, with the module idle", added(bare), NOTHING,
-	       NOTHING);
-	compare_switches("Two switches between tasks that nobody watches", bare,
-			 tasks + 2, 1);
-	compare_switches("Switch a task with 4 events out and in", bare, tasks,
-			 1);
-	compare_switches("A pipe round trip between two such tasks", bare,
-			 tasks, 2);
-	for (int i = 1; i < 3; i++) {
-		kill(tasks[i], SIGKILL);
-		waitpid(tasks[i], NULL, 0);
-	}
+	return cost;
 }
 
-/* In a new task, since one that has ever had a perf event costs perf more. */
+static void compare(const char *name, enum watched watched, struct cost bare)
+{
+	struct cost ours = added(PCTR, watched, bare),
+		    perfs = added(PERF, watched, bare);
+
+	report(name, ours, perfs, NOTHING);
+	if (watched == ONE)
+		report(text("%s, against ungrouped perf", name), ours,
+		       added(PERF_UNGROUPED, watched, bare), NOTHING);
+	count_everywhere(FOUR_EVENTS);
+	report(text("%s, on counters that already run", name),
+	       added(PCTR, watched, bare), perfs, NOTHING);
+}
+
 void bench_switches(void)
 {
-	pid_t child = fork();
+	struct cost bare;
 
-	if (!child) {
-		measure_switches();
-		exit(0);
-	}
-	join(child);
+	CHECK(!pipe(orders) && !pipe(answers) && !pipe(results));
+	unload_module();
+	bare = measure(NOBODY_AT_ALL, NEITHER);
+	settle();
+	report("Two switches, with the module idle",
+	       added(NOBODY_AT_ALL, NEITHER, bare), NOTHING, NOTHING);
+	compare("Switches between tasks that nobody watches", NEITHER, bare);
+	compare("Switches between a watched task and a stranger", ONE, bare);
+	compare("Switches between two watched tasks", BOTH_APART, bare);
+	compare("Switches between a watched task and its child",
+		PARENT_AND_CHILD, bare);
 }

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
-# Turns bench's rows into a table for each driver. The first machine is given
-# whole. Each other has one column: the ratio, or without perf the cost.
+# Prints rows of results.tsv as a table, with the shared driver first. With
+# "machine" set, it prints that machine's rows of those that the first file names.
 function commas(number) {
 	number = sprintf("%.0f", number)
 	while (number ~ /[0-9][0-9][0-9][0-9]/)
@@ -13,32 +13,27 @@ function cost(instructions, operations) {
 }
 
 function ratio(ours, perfs) {
-	return sprintf(perfs < 10 * ours ? "%.2fx" : "%.1fx", perfs / ours)
+	return perfs && ours > 0 ? sprintf(perfs < 10 * ours ? "%.2fx" : "%.1fx", perfs / ours) : ""
 }
 
-!($1 in column) { column[$1] = ++machines; machine[machines] = $1 }
-!(($2, $3) in seen) { seen[$2, $3]; name[$2, ++rows[$2]] = $3 }
-column[$1] == 1 {
-	cells[$2, $3, 1] = cost($4, $5) " | " ($6 ? cost($6, $7) : "") " | " \
-		($8 ? commas($8) : "") " | " ($6 ? ratio($4, $6) : "")
+/^#/ { next }
+machine && NR == FNR { name[++rows] = machine SUBSEP $0; next }
+!machine && !(($1, $3) in seen) { seen[$1, $3]; name[++rows] = $1 SUBSEP $3 }
+{
+	ours[$1, $3, $2] = cost($4, $5)
+	gain[$1, $3, $2] = ratio($4, $6)
+	if ($6 && !(($1, $3) in perfs))
+		perfs[$1, $3] = cost($6, $7)
 }
-column[$1] > 1 { cells[$2, $3, column[$1]] = $6 ? ratio($4, $6) : commas($4) }
 
 END {
-	for (d = 1; d <= split("direct shared", drivers, " "); d++) {
-		head = "| " drivers[d] " | pctr | perf | floor"
-		rule = "|---|--:|--:|--:|"
-		for (m = 1; m <= machines; m++) {
-			head = head " | " machine[m]
-			rule = rule "--:|"
-		}
-		printf "\n%s |\n%s\n", head, rule
-		for (r = 1; r <= rows[drivers[d]]; r++) {
-			printf "| %s", name[drivers[d], r]
-			for (m = 1; m <= machines; m++)
-				printf " | %s", cells[drivers[d], name[drivers[d], r], m]
-			print " |"
-		}
+	print "\n| " (machine ? machine : "Machine: operation") " | perf | shared | gain | direct | gain |"
+	print "|---|--:|--:|--:|--:|--:|"
+	for (r = 1; r <= rows; r++) {
+		split(name[r], part, SUBSEP)
+		if ((name[r], "shared") in ours || (name[r], "direct") in ours)
+			print "| " (machine ? "" : part[1] ": ") part[2] " | " perfs[name[r]] " | " \
+				ours[name[r], "shared"] " | " gain[name[r], "shared"] " | " \
+				ours[name[r], "direct"] " | " gain[name[r], "direct"] " |"
 	}
-	print ""
 }
