@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 obj-m := pctr.o
-pctr-y := $(addprefix module/, main.o \
+pctr-y := $(addprefix module/, main.o lock.o \
 	$(addprefix ui/, sysfs.o debugfs.o dev.o openbsd.o text.o) \
 	$(addprefix core/, set.o cpu-set.o events.o rights.o hotplug.o apply.o slot.o commit.o \
 		log.o settings.o) \

@@ -5,8 +5,6 @@
  */
 #include "core/slot.h"
 
-struct pctr_cpu __percpu *pctr_cpus;
-
 static LIST_HEAD(staged);
 /* What was written through all/, for CPUs that have yet to come online. */
 static struct pctr_settings written_to_all[PCTR_COUNTERS];

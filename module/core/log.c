@@ -6,6 +6,7 @@
 
 #include "core/slot.h"
 
+struct pctr_cpu __percpu *pctr_cpus;
 DECLARE_WAIT_QUEUE_HEAD(pctr_samples_wait);
 
 static unsigned int ring_kb = PCTR_RING_DEFAULT_KB;

@@ -2,9 +2,8 @@
 #ifndef PCTR_DRIVER_H
 #define PCTR_DRIVER_H
 
-#include <linux/mutex.h>
-
 #include "driver/group.h"
+#include "lock.h"
 
 #define PCTR_DEAD_PMU \
 	"the PMU is advertised but does not count, as in a VM that was not given one"
@@ -47,15 +46,6 @@ struct pctr_driver {
 };
 
 extern const struct pctr_driver pctr_direct_driver, pctr_shared_driver;
-
-/*
- * Guards the settings, the groups that are tied to CPUs and the choice of
- * driver. The hotplug callbacks take it. So while it is held each of
- * pctr_live_cpus stays up, and nothing may wait for the hotplug lock.
- */
-extern struct mutex pctr_lock;
-/* The CPUs that are online, unless the machine is suspending. */
-extern struct cpumask pctr_live_cpus;
 
 /* choice.c. The driver in use is NULL while nobody has a reference to it. */
 extern const struct pctr_driver *pctr_driver;

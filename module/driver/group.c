@@ -11,8 +11,6 @@
 
 #include "driver/driver.h"
 
-DEFINE_MUTEX(pctr_lock);
-struct cpumask pctr_live_cpus;
 DEFINE_PER_CPU(struct pctr_context, pctr_contexts);
 
 #define for_each_group(group)                                                 \

@@ -173,7 +173,7 @@ struct pctr_target {
 	size_t size; /* sizeof(struct pctr_target) */
 	int pid; /* a task, PCTR_THIS_THREAD or PCTR_ON_CPUS */
 	unsigned int flags; /* PCTR_OPEN_* */
-	const char *cpus; /* such as "0,2-5"; NULL for all that are online */
+	const char *cpus; /* such as "0,2-5"; NULL for all, later ones too */
 	unsigned int ring_kb; /* 0 for the default */
 	/* Bit N picks event N of the list; 0 picks them all. */
 	uint64_t only;
@@ -186,7 +186,7 @@ struct pctr_target {
  */
 int pctr_open_on(struct pctr_set **set, const struct pctr_events *events,
 		 const struct pctr_target *target);
-/* Adds a task to a set with PCTR_OPEN_THREADS or _INHERIT, before it starts. */
+/* Adds a task to a set with PCTR_OPEN_THREADS or PCTR_OPEN_INHERIT. */
 int pctr_attach(struct pctr_set *set, int pid);
 int pctr_start(struct pctr_set *set);
 int pctr_stop(struct pctr_set *set);

@@ -159,8 +159,8 @@ int *pctr_open_on*(struct pctr_set \*\*set, const struct pctr_events \*events, c
 	may not count the kernel in user mode, and its name then says so.
 
 int *pctr_attach*(struct pctr_set \*set, int pid)
-	Adds a task to a set that has PCTR_OPEN_THREADS or PCTR_OPEN_INHERIT, before
-	it starts. The task shares the set's totals and rings.
+	Adds a task to a set that has PCTR_OPEN_THREADS or PCTR_OPEN_INHERIT.
+	The task shares the set's totals and rings.
 
 int *pctr_start*(struct pctr_set \*set), int *pctr_stop*(struct pctr_set \*set)
 	Start and stop all the events. The totals are kept.

@@ -21,13 +21,15 @@ module holds no counter. Without a PMU it loads, shows no counters and logs why.
 One of two drivers is chosen when the first counter starts, until the last is
 released:
 
+*shared*
+	The default. Runs each counter as a kernel counter of perf's. _ctrN_ is then
+	a name, and not hardware counter _N_.
+
 *direct*
 	Programs the registers and takes the NMI itself. Meanwhile perf's hardware
-	events get EBUSY.
+	events get EBUSY. It is refused while _kernel.nmi_watchdog_ is 1.
 
-*shared*
-	Runs each counter as a kernel counter of perf's. _ctrN_ is then a slot, and
-	not hardware counter _N_.
+All who only count the same event on a CPU share one hardware counter.
 
 # PARAMETERS
 
@@ -35,8 +37,7 @@ All can be changed in _/sys/module/pctr/parameters_.
 
 *driver*
 	*auto* (the default), *direct* or *shared*; EBUSY unless idle. *auto* takes
-	direct if the caller has CAP_PERFMON, the PMU can be reserved, the machine
-	hosts no KVM guest, and the module knows the model's rules.
+	direct only where perf cannot count: on the Pentium and NetBurst.
 
 *ring_kb*
 	KiB in each new debugfs ring, from 4 to 262144, rounded up to a power of two.
@@ -66,7 +67,8 @@ _umask_, _cmask_
 _flags_
 	Any of *usr*, *os*, *edge* and *inv*, separated by spaces or commas. Naming
 	neither *usr* nor *os* means both. A number is read as OpenBSD's PCTR_U,
-	PCTR_K, PCTR_E and PCTR_I bits.
+	PCTR_K, PCTR_E and PCTR_I bits. On a KVM host, *guest* counts only while a
+	guest runs, and with *host* always; otherwise guests are left out.
 
 _config_
 	Everything in one write, which starts the counter from 0:
@@ -129,8 +131,8 @@ _last_error_
 _driver_reason_
 	Why the driver in use was chosen.
 
-_holder_ (root)
-	Who has the PMU.
+_holder_
+	Who has the PMU: *pctr*, *perf* or *unknown*.
 
 _clear_samples_
 	Any write empties and frees the debugfs rings.
@@ -144,7 +146,7 @@ AMD's _event_ has 12 bits. The Pentium adds the flag *clocks*, for the clocks
 that an event lasts, and cannot sample.
 
 On NetBurst _event_ is an index in perf's list of 46 events, or 46 for
-x87_SIMD_moves_uop, which needs the direct driver. _umask_ is the 16-bit
+x87_SIMD_moves_uop. _umask_ is the 16-bit
 event mask and _cmask_ the threshold. It adds the flags *compare*, *complement*
 (*inv*), *cascade*, *tag=*0..15, *replay=*1..9 and
 *active=any*|*single*|*both*|*none*. The module picks the ESCR, and each
@@ -173,7 +175,7 @@ Each record is one line. Ignore keys and types that you do not know.
 
 ```
 type=sample cpu=0 ctr=ctr0 event=0xc0 period=10000 time=NS pid=7 tid=7
-	mode=usr|os ip=0x... [sym=NAME] [stack=0x...,0x...]
+	mode=usr|os|guest ip=0x... [sym=NAME] [stack=0x...,0x...]
 type=lost cpu=0 time=NS count=N
 type=throttle cpu=0 ctr=ctr0 time=NS
 ```
@@ -186,18 +188,24 @@ _<linux/pctr.h>_ declares and explains the structures, which are the same for
 32-bit and 64-bit callers. Most programs want *libpctr*(3) instead.
 
 A descriptor holds one set of up to 16 events, on CPUs or on tasks. Closing it
-releases the set. Sets on tasks take no counter in sysfs: any number share the
-counters that are left, and a shortage is an error. They detach from a task at an
-exec that raises its privilege.
+releases the set. A set on CPUs holds a name in sysfs for each event that they do
+not count already. Sets on tasks hold none. A shortage of counters is an error, and
+so is a task that could not be followed, as into a set-id program.
+
+_struct pctr_open_ and _struct pctr_values_ may grow at their ends. The module takes
+their size from the request's number: E2BIG if a longer request does not end in
+zeros, and zeros at the end of a longer result.
 
 *PCTR_IOC_OPEN*
 	Claims the set's counters, all or none, and leaves them stopped. ENOSPC if
-	they do not fit; EEXIST if the descriptor has a set. With PCTR_OPEN_VIA_PERF
+	they do not fit; EEXIST if the descriptor has a set; EDQUOT past a limit. With
+	PCTR_ON_CPUS and no mask, CPUs that come online later count too.
+	PCTR_OPEN_DIRECT insists on the direct driver. With PCTR_OPEN_VIA_PERF
 	a set that gets the shared driver only checks its events, for a thread that
 	then opens them through perf; starting or reading it fails with EOPNOTSUPP.
 
 *PCTR_IOC_ATTACH*
-	Adds a task to a set that follows threads or children, before it starts.
+	Adds a task to a set that follows threads or children.
 
 *PCTR_IOC_START*, *PCTR_IOC_STOP*
 	Start and stop all of them.
@@ -229,8 +237,8 @@ EBADFD before *PCTR_IOC_OPEN*. An unknown request fails with EINVAL.
 
 *mmap*(2) takes PROT_READ and MAP_SHARED. Offset 0 is a *struct pctr_page*, with
 which a thread that counts only itself under the direct driver can use *rdpmc*.
-*PCTR_RING_OFFSET*(_cpu_) is that CPU's ring. *poll*(2) reports when a ring has
-records.
+*PCTR_RING_OFFSET*(_cpu_) is that CPU's ring. *poll*(2) reports when a ring is
+half full, or a record has waited for 100 ms.
 
 A program written for OpenBSD finds its _<machine/pctr.h>_ with
 *-I/usr/include/pctr-openbsd*. Before *rdpmc*() it must call
@@ -245,6 +253,10 @@ processes in user mode. CAP_PERFMON is needed for kernel mode, sets on CPUs, oth
 users' tasks, the *rdpmc* page, and the ioctls that reach the counters in sysfs.
 Confidentiality lockdown withholds kernel addresses, and refuses sets that sample
 in kernel mode. The module takes no register's number from user space.
+
+Without CAP_PERFMON a user can have 1024 sets, and a task be in 64. Without
+CAP_IPC_LOCK a user's rings can take _kernel.perf_event_mlock_kb_ for each CPU,
+plus RLIMIT_MEMLOCK.
 
 # SEE ALSO
 
