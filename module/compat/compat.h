@@ -112,7 +112,7 @@ static inline bool task_is_dumpable(struct task_struct *task)
 #ifdef CONFIG_SMP
 #define task_is_on_cpu(task) READ_ONCE((task)->on_cpu)
 #else
-#define task_is_on_cpu(task) true
+#define task_is_on_cpu(...) true
 #endif
 
 #ifndef HAVE_DFL_WQ

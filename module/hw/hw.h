@@ -117,8 +117,8 @@ struct pctr_reg {
 struct pctr_claim {
 	const struct pctr_pmu *pmu;
 	unsigned long usable; /* not withheld, unbacked or left on by firmware */
-	unsigned long
-		unbacked; /* a hypervisor shows them, but they stand still */
+	/* A hypervisor shows these, but they stand still. */
+	unsigned long unbacked;
 	unsigned long touched;
 	u64 global_bits; /* those of @usable */
 	u64 found_control;

@@ -238,8 +238,8 @@ static int task_scope_read(struct pctr_scope *scope, unsigned int every_cpu,
 		if (is_on(group, smp_processor_id()))
 			pctr_group_update(group);
 		else if (group)
-			elsewhere += smp_load_acquire(
-				&group->counting); /* see counts_on() */
+			/* As in counts_on(). */
+			elsewhere += smp_load_acquire(&group->counting);
 	}
 	local_irq_enable();
 	if (elsewhere)

@@ -108,9 +108,11 @@ int main(int argc, char **argv)
 				(lbr ? PERF_SAMPLE_BRANCH_CALL_STACK :
 				       PERF_SAMPLE_BRANCH_ANY);
 		}
-		if (record->header.type == PERF_RECORD_SAMPLE && !strcmp(argv[1], "guest"))
+		if (record->header.type == PERF_RECORD_SAMPLE &&
+		    !strcmp(argv[1], "guest"))
 			record->header.misc = PERF_RECORD_MISC_GUEST_USER;
-		if (record->header.type != PERF_RECORD_SAMPLE || !strcmp(argv[1], "guest"))
+		if (record->header.type != PERF_RECORD_SAMPLE ||
+		    !strcmp(argv[1], "guest"))
 			fwrite(record, record->header.size, 1, stdout);
 		else if (branches)
 			add_branches(record, lbr);

@@ -24,7 +24,7 @@
 #define PCTR_FREQUENCY 0x20
 /*
  * In sets only: the code is one of perf's software events, which need no PMU.
- * A set has only these or none. On CPUs, the one there is is code 0, cpu-clock.
+ * A set has only these or none. CPUs take only code 0, cpu-clock.
  */
 #define PCTR_SOFTWARE 0x40
 #define PCTR_CPU_CLOCK PCTR_SOFTWARE
@@ -132,7 +132,8 @@ struct pctr_user_stack {
 	__aligned_u64 regs[17];
 	__u32 size; /* of bytes, a multiple of 8 */
 	__u32 is_64bit;
-	__extension__ __u8 bytes[]; /* from the stack pointer up */
+	/* From the stack pointer up. */
+	__extension__ __u8 bytes[];
 };
 
 struct pctr_lost {
@@ -189,8 +190,8 @@ enum pctr_driver_id {
 struct pctr_open {
 	__s32 pid;
 	__u32 flags;
-	__aligned_u64
-		cpus; /* with PCTR_ON_CPUS, a cpu_set_t; 0 for all, later ones too */
+	/* With PCTR_ON_CPUS, a cpu_set_t; or 0 for all, later ones too. */
+	__aligned_u64 cpus;
 	__u32 cpus_size; /* in bytes */
 	__u32 ring_kb; /* for each CPU, if an event has a period; 0 for 512 */
 	__u32 count;

@@ -16,8 +16,8 @@ struct direct_cpu {
 	struct pctr_claim claim;
 	bool claimed;
 	int claim_error;
-	unsigned int
-		prompt_nmis; /* how many overflows an NMI surely stands for */
+	/* How many overflows an NMI surely stands for. */
+	unsigned int prompt_nmis;
 	/* NMIs that may still come for overflows already dealt with. */
 	unsigned int owed;
 	unsigned long owed_until;

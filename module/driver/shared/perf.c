@@ -295,12 +295,13 @@ u64 pctr_perf_since_overflow(struct perf_event *event)
 enum pctr_perf_rate pctr_perf_rate(struct perf_event *event)
 {
 	struct hw_perf_event *hw = &event->hw;
+	unsigned long tick = jiffies;
 
 	if (unlikely(hw->interrupts == U64_MAX))
 		return PCTR_PERF_STOPPED;
 	/* The limit is for each tick, which an idle or isolated CPU does not take. */
-	if (hw->freq_time_stamp != jiffies) {
-		hw->freq_time_stamp = jiffies;
+	if (hw->freq_time_stamp != tick) {
+		hw->freq_time_stamp = tick;
 		hw->interrupts = 1;
 	}
 	/* A new period takes effect only after one more overflow. */
