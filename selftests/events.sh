@@ -16,7 +16,8 @@ trap 'rm -rf "$scratch"' EXIT
 listed() { pctr list --json | tr '{' '\n' | awk -F '"' '$8 ~ /^(alias|perf|vendor)$/ { print $4 }'; }
 # A hybrid's CPU 0 is a P-core, and its CPU 1 an E-core.
 work="$spin $loop"
-[ ! -e /sys/devices/cpu_atom ] || work="taskset -c 0 $work; taskset -c 1 $work"
+[ ! -e /sys/devices/cpu_atom ] || work="$work; taskset -c 1 $work"
+taskset -p 1 $$ >/dev/null
 
 # counts EVENTS: prints each count and its name.
 counts() {
@@ -28,7 +29,7 @@ counts() {
 all_that_is_listed_counts() {
 	listed | sed 's/$/:u/' | xargs -n 30 | tr ' ' , >"$scratch/lists"
 	while read -r list; do
-		counts "$list" || return
+		counts "$list" || { echo "$list" >&2 && return 1; }
 	done <"$scratch/lists" >"$scratch/all"
 	echo "$(wc -l <"$scratch/all") counts of $(listed | wc -l) names"
 	[ "$(wc -l <"$scratch/all")" -ge "$(listed | wc -l)" ] && [ -s "$scratch/all" ] &&

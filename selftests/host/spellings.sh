@@ -59,6 +59,7 @@ each_core_type_has_its_own_encoding() {
 		'cpu_atom/dTLB-load-misses/u event=0x8,umask=0xe,usr' &&
 		becomes alderlake topdown_retiring.all/cmask=2/k \
 			'cpu_atom/topdown_retiring.all,cmask=2/k event=0xc2,cmask=2,os' &&
+		pctr list --pmu alderlake dTLB-load-misses | has 'cpu_core/event=0x12,umask=0xe/ cpu_atom/event=0x8,umask=0xe/' &&
 		becomes alderlake slots 'cpu_core/slots/ event=0x0,umask=0x4,usr,os' &&
 		becomes alderlake cycles,cpu_atom/cycles/ {cycles,cpu_atom/cycles/}' event=0x3c,usr,os' &&
 		becomes arrowlake inst_retired.any cpu_{core,atom,lowpower}'/inst_retired.any/ event=0xc0,usr,os'

@@ -90,7 +90,7 @@ static bool check_pmu(void)
 		find(FINE, "pmu", NULL, "%s, with the events of %s", pmu,
 		     pctr_host_pmu());
 		if (!pctr_event_table(NULL))
-			find(FINE, "events", NULL,
+			find(FINE, "names", NULL,
 			     "pctr has no table of this CPU's events; vendors' names work only if libpfm4 has them");
 		return true;
 	}

@@ -4,7 +4,7 @@
 #include "cli.h"
 
 #define NO_TABLE \
-	"pctr has no table of this CPU's events, so it knows only the vendor's names that libpfm4 has"
+	"there is no table of this CPU's events; vendors' names work only if libpfm4 has them"
 
 struct listing {
 	const char *pattern;
@@ -66,6 +66,8 @@ static int list(int argc, char **argv)
 		listing.pattern = argv[optind++];
 	no_more_operands(argc, argv);
 
+	/* Or libpfm would read every tracepoint as it starts, for nothing. */
+	setenv("LIBPFM_DISABLED_PMUS", "perf", 0);
 	must_parse(pctr_list(pmu, print_name, &listing));
 	has_table = pctr_event_table(pmu);
 	if (!listing.json && !listing.found)

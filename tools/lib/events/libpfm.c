@@ -18,8 +18,13 @@
 static pthread_mutex_t start_lock = PTHREAD_MUTEX_INITIALIZER;
 static void *library;
 
-#define CALL(function, ...) \
-	((__typeof__(&(function)))dlsym(library, #function))(__VA_ARGS__)
+/* Each place that calls a function looks it up once. */
+#define CALL(function, ...)                                      \
+	({                                                       \
+		static void *_Atomic address;                    \
+		address = address ?: dlsym(library, #function);  \
+		((__typeof__(&(function)))address)(__VA_ARGS__); \
+	})
 
 static int start_locked(bool other_cpus)
 {

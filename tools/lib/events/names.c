@@ -137,21 +137,40 @@ static int list_if_countable(const struct pctr_event_info *info, void *context)
 }
 
 /* The tables have only numbers, so those stand in where libpfm has no words. */
+static void describe(const struct pmu *pmu, const struct row *row, char *text)
+{
+	struct pctr_event event = row->event;
+	int length = 0;
+
+	snprintf(text, NAME_BYTES, "event=%#x,umask=%#x", event.code,
+		 event.umask);
+	for (unsigned int i = 0; i < pmu->core_types; i++) {
+		struct pmu type = pctr_pmu_of_type(pmu, pctr_core_types[i].id);
+
+		if (!pctr_find_in_table(&type, row->name, &event))
+			length += snprintf(text + length, NAME_BYTES - length,
+					   "%s%s/event=%#x,umask=%#x/",
+					   length ? " " : "",
+					   pctr_core_types[i].name, event.code,
+					   event.umask);
+	}
+}
+
 static int list_row(const struct row *row, void *context)
 {
 	struct listing *listing = context;
 	char **node = tfind(row->name, &listing->descriptions, compare_names);
 	char numbers[NAME_BYTES];
-	bool generic = pctr_is_generic(row->name);
+	/* No vendor's name has a hyphen. */
+	bool generic = strchr(row->name, '-') || IS(row->name, "slots");
 
 	/* A name is listed once, and not if it counts only with a term added. */
 	if (!strcmp(row->name, listing->last.name) ||
 	    IS(row->name, "offcore_response"))
 		return 0;
 	listing->last = *row;
-	snprintf(numbers, sizeof(numbers), "%s%sevent=%#x,umask=%#x",
-		 row->core_type ? pctr_core_type_name(row->core_type) : "",
-		 row->core_type ? ": " : "", row->event.code, row->event.umask);
+	if (!node)
+		describe(listing->pmu, row, numbers);
 	return listing->visit(
 		&(struct pctr_event_info){
 			row->name, generic ? "perf" : "vendor",
