@@ -384,7 +384,7 @@ static void check_all_counters(unsigned int cpu)
 }
 
 struct names {
-	unsigned int counted;
+	unsigned int core_type, counted;
 	char silent[320];
 };
 
@@ -394,6 +394,7 @@ static int try_name(const struct pctr_event_info *info, void *context)
 	struct names *names = context;
 	const struct pctr_event *event;
 	size_t used = strlen(names->silent);
+	unsigned int index = 0;
 	uint64_t count = 0;
 	int err;
 
@@ -401,9 +402,12 @@ static int try_name(const struct pctr_event_info *info, void *context)
 	if (strcmp(info->source, "alias") != 0)
 		return 1;
 	pctr_events_parse(&events, info->name, NULL);
-	event = pctr_events_get(events, 0);
+	/* On a hybrid, a name may have an event for each core type. */
+	while ((event = pctr_events_get(events, index)) && event->core_type &&
+	       event->core_type != names->core_type)
+		index++;
 	if (event && !(event->flags & PCTR_SOFTWARE)) {
-		err = measure(events, 0, run_mixed_work, &count);
+		err = measure(events, 1ULL << index, run_mixed_work, &count);
 		if (err)
 			find(err == -EIO ? PROBLEM : WARNING, "events", NULL,
 			     "%s: %s", info->name, pctr_error());
@@ -418,9 +422,9 @@ static int try_name(const struct pctr_event_info *info, void *context)
 	return 0;
 }
 
-static void check_names(unsigned int cpu)
+static void check_names(unsigned int cpu, unsigned int core_type)
 {
-	struct names names = { 0 };
+	struct names names = { core_type };
 
 	pctr_list(NULL, try_name, &names);
 	find(FINE, "events", NULL, "%u portable names count on cpu%u",
@@ -507,7 +511,7 @@ static void check_each_core_type(void)
 			continue;
 		counts = true;
 		check_all_counters(cpus[i]);
-		check_names(cpus[i]);
+		check_names(cpus[i], type);
 		check_sampling(cpus[i]);
 	}
 	if (counts)
