@@ -240,6 +240,26 @@ TEST(so_is_its_time, AUTO)
 	BETWEEN(total_of(set) - before, 50000000, 50000000000);
 }
 
+/* The parent never meets the shortage, and the child exits in the midst of it. */
+TEST(an_eviction_that_only_a_child_meets_is_an_error, SHARED)
+{
+	struct pctr_set *set = start_on_family("branches:u");
+	uint64_t total;
+	pid_t child;
+
+	fill_pmu(1);
+	for (int cpu = 0; cpu < 2; cpu++) {
+		child = fork();
+		if (!child) {
+			pin(cpu);
+			spin(LOOP / 10);
+			_exit(0);
+		}
+		join(child);
+		EQUAL(pctr_totals(set, &total), cpu ? -EIO : 0);
+	}
+}
+
 TEST_IF(an_eviction_on_the_other_core_type_is_an_error, SHARED,
 	chip_is("alderlake"))
 {

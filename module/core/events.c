@@ -112,7 +112,9 @@ int pctr_set_place(const struct pctr_set *set, unsigned long which,
 	const struct pctr_scope *scope = &set->scope;
 	bool direct = scope->driver == &pctr_direct_driver, named;
 	struct pctr_wish wishes[PCTR_MAX_EVENTS] __uninitialized;
-	unsigned long shared = which, usable = PCTR_ALL_SLOTS;
+	static const struct pctr_needs filler = { .counters =
+							  PCTR_GENERAL_MASK };
+	unsigned long shared = which, foreign = 0, usable = PCTR_ALL_SLOTS;
 	unsigned int cpu, i, count = 0;
 	u64 free = U64_MAX;
 
@@ -127,8 +129,9 @@ int pctr_set_place(const struct pctr_set *set, unsigned long which,
 		free &= set->on_cpus ? ~pctr_slots_taken(cpu, false) :
 				       ~pctr_cpu_pinned(cpu);
 		for_each_slot(i, shared)
-			if (pctr_counts_on(&scope->events[i].event, pmu) &&
-			    !pctr_cpu_counts(cpu, &scope->events[i].event))
+			if (!pctr_counts_on(&scope->events[i].event, pmu))
+				foreign |= BIT(i);
+			else if (!pctr_cpu_counts(cpu, &scope->events[i].event))
 				shared &= ~BIT(i);
 	}
 	free &= usable | PCTR_SHARED_PARTS;
@@ -136,6 +139,11 @@ int pctr_set_place(const struct pctr_set *set, unsigned long which,
 		wishes[count++] =
 			(struct pctr_wish){ &scope->events[i].needs,
 					    scope->events[i].needs.counters };
+	/* On a task, perf's event for another core type has a stand-in here. */
+	for_each_slot(i,
+		      count && !direct && !set->on_cpus ? foreign & shared : 0)
+		wishes[count++] =
+			(struct pctr_wish){ &filler, filler.counters };
 	named = pctr_place(wishes, count, free);
 	/* Under shared a slot is only a name, and the event can do without one. */
 	if (!direct)

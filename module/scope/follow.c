@@ -198,9 +198,12 @@ static void update_current(const struct linux_binprm *program)
 	raw_spin_lock_irqsave(&watches_lock, flags);
 	for_each_watch(watch, current) {
 		struct pctr_follower *follower = watch->follower;
-		const char *lost = program ? lost_at_exec(follower, program) :
-					     NULL;
+		const char *lost = NULL;
 
+		if (program)
+			lost = lost_at_exec(follower, program);
+		else if (follower->ops->lost_at_exit)
+			lost = follower->ops->lost_at_exit(follower);
 		watch->awaits_exec = false;
 		pctr_total_spoil(&follower->health, lost);
 		if (lost || !program)

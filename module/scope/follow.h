@@ -10,7 +10,7 @@
 
 #define PCTR_WATCH_HASH_BITS 12
 
-/* A follower has either the first of these, or the other two. */
+/* A follower has either the first of these, or the others. */
 struct pctr_follower_ops {
 	/* Its watch on the current task may have changed. Interrupts are off. */
 	void (*sync_here)(void *follower);
@@ -20,6 +20,8 @@ struct pctr_follower_ops {
 	/* Whether a child that has yet to run has inherited them all. */
 	bool (*inherited)(struct pctr_follower *follower,
 			  struct task_struct *child);
+	/* Why the current task, which is exiting, was not counted whole; or NULL. */
+	const char *(*lost_at_exit)(struct pctr_follower *follower);
 };
 
 struct pctr_follower {

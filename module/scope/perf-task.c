@@ -12,6 +12,8 @@
 
 #include "scope/follow.h"
 
+#define LEFT_OUT "perf ran short of counters, and left an event out for a while"
+
 /* One event on one task and its children: a perf event for each type of PMU. */
 struct row {
 	struct list_head list;
@@ -161,9 +163,7 @@ static void read_row(const struct pctr_scope *scope, unsigned int index,
 		wanted = type ? wanted : enabled;
 	}
 	if (had < wanted)
-		pctr_total_spoil(
-			total,
-			"perf ran short of counters, and left an event out for a while");
+		pctr_total_spoil(total, LEFT_OUT);
 }
 
 static struct source *source_of(const struct pctr_scope *scope,
@@ -218,6 +218,15 @@ static bool inherited(struct pctr_follower *follower, struct task_struct *child)
 	for (unsigned int i = 0; i < scope->count; i++)
 		all &= stagger(source_of(scope, i), child) == scope->pmus.count;
 	return all;
+}
+
+/* Newer kernels forget how long a child's event had been waiting when the child exits. */
+static const char *lost_at_exit(struct pctr_follower *follower)
+{
+	for (unsigned int i = 0; i < follower->scope->count; i++)
+		if (pctr_perf_copies_missed(source_of(follower->scope, i)))
+			return LEFT_OUT;
+	return NULL;
 }
 
 static int perf_scope_run(struct pctr_scope *scope, bool running,
@@ -313,6 +322,7 @@ static const struct pctr_scope_ops perf_scope_ops = {
 static const struct pctr_follower_ops follower_ops = {
 	.equip = equip,
 	.inherited = inherited,
+	.lost_at_exit = lost_at_exit,
 };
 
 /* For a thread that opens the event through perf itself. */

@@ -12,6 +12,15 @@ static DEFINE_PER_CPU(u32, perf_types);
 static unsigned int throttle_limit = UINT_MAX;
 
 /* An enabled event that only counts. */
+/* Under RCU. */
+#define for_each_task_event(event, task)                                      \
+	for (unsigned int i__ = 0; i__ < TASK_PERF_CONTEXTS; i__++)           \
+		for (struct perf_event_context *events__ =                    \
+			     task_perf_context(task, i__);                    \
+		     events__; events__ = NULL)                               \
+			list_for_each_entry_rcu(event, &events__->event_list, \
+						event_entry)
+
 struct perf_event_attr pctr_perf_attr(const struct pctr_event *event, u32 type)
 {
 	bool software = event->flags & PCTR_SOFTWARE;
@@ -258,25 +267,46 @@ unsigned int pctr_perf_task_events(struct task_struct *task, void *context,
 	unsigned int count = 0;
 
 	rcu_read_lock();
-	for (unsigned int i = 0; i < TASK_PERF_CONTEXTS; i++) {
-		struct perf_event_context *events = task_perf_context(task, i);
-
-		if (!events)
+	for_each_task_event(event, task) {
+		if (context && pctr_perf_context(event) != context)
 			continue;
-		list_for_each_entry_rcu(event, &events->event_list,
-					event_entry) {
-			if (context && pctr_perf_context(event) != context)
-				continue;
-			count++;
-			if (!period)
-				continue;
-			event->hw.sample_period = period;
-			event->hw.freq_count_stamp = phase - period;
-			local64_set(&event->hw.period_left, phase);
-		}
+		count++;
+		if (!period)
+			continue;
+		event->hw.sample_period = period;
+		event->hw.freq_count_stamp = phase - period;
+		local64_set(&event->hw.period_left, phase);
 	}
 	rcu_read_unlock();
 	return count;
+}
+
+/*
+ * Whether the current task's inherited events with @context, one for each type
+ * of PMU, have between them left out any of its time. Interrupts are off.
+ */
+bool pctr_perf_copies_missed(void *context)
+{
+	bool enabled = false, active = false;
+	u64 waited = 0, others_ran = 0;
+	struct perf_event *event;
+
+	rcu_read_lock();
+	for_each_task_event(event, current) {
+		if (pctr_perf_context(event) != context || !event->parent ||
+		    event->state < PERF_EVENT_STATE_INACTIVE)
+			continue;
+		enabled = true;
+		if (event->state == PERF_EVENT_STATE_ACTIVE) {
+			active = true;
+			waited = event->total_time_enabled -
+				 event->total_time_running;
+		} else {
+			others_ran += event->total_time_running;
+		}
+	}
+	rcu_read_unlock();
+	return enabled && (!active || others_ran < waited);
 }
 
 /* pctr steers frequencies itself, so perf's two stamps for that are free. */

@@ -38,6 +38,7 @@ void pctr_perf_learn_rate(void);
 unsigned long pctr_perf_counter(const struct perf_event *event);
 unsigned int pctr_perf_task_events(struct task_struct *task, void *context,
 				   u64 period, u64 phase);
+bool pctr_perf_copies_missed(void *context);
 u64 pctr_perf_rdpmc_mask(const struct pctr_event *event, unsigned int cpu);
 
 static inline bool pctr_perf_misplaced(const struct perf_event *event,
