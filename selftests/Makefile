@@ -14,11 +14,11 @@ build = $(CC) $(CFLAGS) $(TEST_CFLAGS)
 suites := count sample sysfs neighbours chips hotplug faults lockdown stress sets \
 	rights openbsd ancestors exact harmless sharing limits names
 suites += kvm kexec slowdown
-scripts := run.sh perf.sh model.sh command.sh events.sh stat.sh regions.sh profile.sh ancestors.sh unsigned.sh tap.sh
+scripts := run.sh perf.sh model.sh command.sh events.sh stat.sh regions.sh metrics.sh profile.sh ancestors.sh unsigned.sh tap.sh
 library := $(O)/tools/lib/libpctr.a
 support := $(addprefix $(obj)/lib/, machine.o module.o sets.o) $(library)
 
-all: $(addprefix $(bin)/, $(suites) $(scripts) spin known regions split split.so shapes bench)
+all: $(addprefix $(bin)/, $(suites) $(scripts) spin known phases regions split split.so shapes bench)
 
 $(addprefix $(bin)/, $(suites)): $(bin)/%: $(obj)/%.o $(obj)/lib/harness.o $(support) | $(bin)
 	$(build) -s $^ -o $@
@@ -27,7 +27,7 @@ $(bin)/bench: $(patsubst %.c,$(obj)/%.o,$(wildcard bench/*.c)) $(support) | $(bi
 	$(build) $^ -o $@
 
 # Static, so that it runs few instructions besides its loop.
-$(bin)/spin $(bin)/known: $(bin)/%: $(obj)/%.o $(obj)/lib/machine.o | $(bin)
+$(bin)/spin $(bin)/known $(bin)/phases: $(bin)/%: $(obj)/%.o $(obj)/lib/machine.o | $(bin)
 	$(build) -static $^ -o $@
 
 $(bin)/regions: $(obj)/regions.o $(obj)/lib/machine.o $(library) | $(bin)

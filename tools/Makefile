@@ -32,6 +32,7 @@ $(O)/obj/%.o: %.c
 
 $(profiler): override CPPFLAGS += $(shell $(PKG_CONFIG) --cflags-only-I $(profiler_packages))
 $(O)/obj/pctr/profile/flamegraph.o: pctr/profile/flamegraph.js
+$(O)/obj/lib/metrics/groups.o: lib/metrics/groups.txt
 $(O)/obj/lib/events/tables.o: $(wildcard lib/events/tables/*.tsv)
 
 $(O)/lib/libpctr.a: $(library)

@@ -101,6 +101,12 @@ static void many_threads(int count)
 	arguments = strdup(text("stat -e " FOUR_EVENTS " -p %d true", child));
 	compare(text("`stat -p` of %d thread%s", count, count > 1 ? "s" : ""),
 		text("pctr %s", arguments), text("perf %s", arguments), NULL);
+	arguments = strdup(
+		text("stat --per-thread -e " FOUR_EVENTS " -p %d true", child));
+	if (count > 1)
+		compare(text("`stat -p --per-thread` of %d threads", count),
+			text("pctr %s", arguments), text("perf %s", arguments),
+			NULL);
 	kill(child, SIGKILL);
 	waitpid(child, NULL, 0);
 }

@@ -79,8 +79,9 @@ class *pctr_region*
 	In the environment: a directory, in which each thread keeps a file of totals.
 	A set-id program ignores it.
 
-*PCTR_EVENTS*
-	In the environment: the events, by default *instructions,cycles*.
+*PCTR_EVENTS*, *PCTR_METRICS*
+	In the environment: the events, and metrics as for *pctr stat -M*. With
+	neither, *instructions,cycles*.
 
 ## Events
 

@@ -17,7 +17,8 @@ pctr - count and sample x86 performance events
 # DESCRIPTION
 
 pctr drives the counters of the *pctr*(4) module. A count is exact or it is an
-error: events are never multiplexed or scaled. An option that *perf*(1) also has
+error: events are never multiplexed or scaled, unless you ask *stat* for an
+estimate or for metrics. An option that *perf*(1) also has
 means the same. *list*, *explain*, *report*, *annotate*, *diff* and
 *apply --check* need no module.
 
@@ -122,11 +123,14 @@ Shows each counter that is on, and each CPU's TSC and idle time.
 Lists the events whose name or description contains _PATTERN_, or whose name
 matches it if it is a glob. *--pmu* lists those of another processor, and
 *--pmus* lists the names that *--pmu* takes, among them those of Linux's event
-tables. It says so if there is no table for the processor.
+tables. It says so if there is no table for the processor. The groups of metrics
+come last, each after *-M*.
 
 ## explain [--pmu NAME] [--json] EVENTS
 
-Prints each event's sysfs *config*, its registers and what their bits mean.
+Prints each event's sysfs *config*, its registers and what their bits mean. For
+a metric or group, it prints each formula and its events. *-M* (*--metrics*) takes
+a list of those as *stat* does, also where an event has the same name.
 
 ## set [-C CPUS] [--counter COUNTER] [-c PERIOD [-g]] EVENTS
 
@@ -209,6 +213,25 @@ Counts events in a command and all that it starts, and prints to standard error.
 *--rerun*
 	If the events do not fit together, run the command again for the rest.
 
+*--estimate*
+	Or let them take turns. Each such figure is marked, with the share of the
+	instructions for which it was counted and a 95% interval. An event that never
+	had two turns is an error. Not with *--per-thread*.
+
+*-M*, *--metrics* _METRICS_
+	Count the events of these metrics, and print their values. They take turns if
+	they must, unless *--rerun* is given. _METRICS_ is a list of groups
+	(*topdown*, *topdown2*, *branch*, *cache*, *tlb*, *flops*) and of single
+	metrics, each with an optional *:u* or *:k*, and of _NAME_*=*_FORMULA_. A formula
+	has numbers, events, *+ - \* /*, parentheses, *min*() and *max*(). Put a space
+	before a minus, and braces around an event that has slashes.
+
+*--topdown*; *--td-level* _LEVEL_
+	The group *topdown*; for level 2, *topdown2*.
+
+*-d*, *--detailed*
+	The usual events, and the group *cache*. Given twice, *tlb* too.
+
 *--tolerance* _PERCENT_
 	By how much the user instructions of the runs may differ: by default 25, and
 	2 for the passes of *--rerun*. Every run must also succeed. Standard input is
@@ -216,8 +239,8 @@ Counts events in a command and all that it starts, and prints to standard error.
 
 *--regions*
 	Print the named regions that _COMMAND_ marks with *libpctr*(3): each one's
-	calls, and each event's sum, mean and least. The events are those of *-e*, or
-	else of *$PCTR_EVENTS*. *--per-thread* adds each thread's. With no _COMMAND_,
+	calls, and each event's sum, mean and least. The events are those of *-e* and
+	*-M*, or else of *$PCTR_EVENTS* and *$PCTR_METRICS*. *--per-thread* adds each thread's. With no _COMMAND_,
 	print those that an earlier run left in *$PCTR_REGIONS*.
 
 *-x*, *--field-separator* _SEPARATOR_
@@ -329,6 +352,10 @@ are as for *record*. The default is all CPUs.
 
 *-g*, *--call-graph* _METHOD_
 	As for *record*. Orders functions by their share with all that they call.
+
+*-M*, *--metrics* _METRICS_
+	Show these in place of the rates, as for *stat*. Each frame counts as many as
+	fit, and the others keep their values from an earlier frame.
 
 *-I* _MS_, *-n* _FRAMES_
 	The time between frames, by default 1000; stop after this many.

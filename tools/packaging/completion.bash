@@ -18,7 +18,13 @@ _pctr_events() {
 	for ((i = 2; i < cword - 1; i++)); do
 		[[ ${words[i]} != --pmu ]] || pmu=(--pmu "${words[i + 1]}")
 	done
-	mapfile -t names < <("$program" list "${pmu[@]}" 2>/dev/null | cut -d ' ' -f 1)
+	mapfile -t names < <("$program" list "${pmu[@]}" 2>/dev/null | grep -o '^[^ -][^ ]*')
+	_pctr_list "${names[@]}"
+}
+
+_pctr_metrics() {
+	local names
+	mapfile -t names < <("$program" list Metrics: 2>/dev/null | awk '$1 == "-M" { print $2 }')
 	_pctr_list "${names[@]}"
 }
 
@@ -34,6 +40,8 @@ _pctr_counters() {
 _pctr_value() {
 	case $prev in
 	-e | --event) _pctr_events ;;
+	-M | --metrics) _pctr_metrics ;;
+	--td-level) _pctr_offer 1 2 ;;
 	--pmu) _pctr_offer "$("$program" list --pmus)" ;;
 	--counter) _pctr_counters ;;
 	-p | --pid) _pids ;;
@@ -52,18 +60,19 @@ _pctr() {
 	local -A options=(
 		[show]='--json --prometheus -I -o'
 		[list]='--json --pmu --pmus'
-		[explain]='--json --pmu'
+		[explain]='-M --json --pmu'
 		[set]='-C -c -e -g --counter --direct'
 		[clear]='-C --samples'
 		[apply]='--check'
-		[stat]='-A -a -C -D -e -I -o -p -r -t -x --baseline --compare --direct --fail-above --json
+		[stat]='-A -a -C -D -d -e -I -M -o -p -r -t -x --baseline --compare --direct --estimate
+			--fail-above --json --td-level --topdown
 			--per-core --per-socket --per-thread --regions --rerun --tolerance'
 		[record]='-a -C -c -e -F -g -o -p --call-graph --direct --ring-kb'
 		[report]='-C -e -i -p --callees --callers --flamegraph --folded --inline --json --lines
 			--no-children --no-inline --object --process --sort --symbol --thread --total'
 		[annotate]='-e -i --json --object'
 		[diff]='-e --flamegraph --json --object --process --sort --symbol'
-		[top]='-C -c -e -F -g -I -n -p --call-graph --direct'
+		[top]='-C -c -e -F -g -I -M -n -p --call-graph --direct'
 		[doctor]='--json'
 	)
 	_init_completion -n : || return
@@ -76,7 +85,7 @@ _pctr() {
 	if [[ ${words[1]} = stat || ${words[1]} = record ]]; then
 		for ((i = 2; i <= cword; i++)); do
 			case ${words[i]} in
-			-[Dt] | --baseline | --delay | --fail-above | --tid | --tolerance) ((i++)) ;;
+			-[DMt] | --baseline | --delay | --fail-above | --metrics | --td-level | --tid | --tolerance) ((i++)) ;;
 			-[CcFIeoprx] | --cpu | --count | --event | --freq | --output | --pid | --repeat | --ring-kb)
 				((i++))
 				;;

@@ -21,6 +21,12 @@ char *defuse(char *text)
 	return text;
 }
 
+void print_text(FILE *out, const char *text)
+{
+	for (; *text; text++)
+		fputc(isprint((unsigned char)*text) ? *text : '?', out);
+}
+
 static void say(const char *format, va_list args)
 {
 	char text[1024];

@@ -15,6 +15,7 @@
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof(*(array)))
 #define EXIT_USAGE 2
+#define FILTERED "may be filtered by the hypervisor"
 #define NS_PER_MS 1000000ULL
 #define NS_PER_SEC 1000000000ULL
 #define OPTION_DIRECT 1 /* --direct has no letter */
@@ -67,6 +68,8 @@ uint64_t now_ns(void);
 bool is_virtual(void);
 /* Replaces each control character with "?", and returns @text. */
 char *defuse(char *text);
+/* With "?" for each byte that is not printable ASCII. */
+void print_text(FILE *out, const char *text);
 /* With commas between thousands. Valid for the next seven calls. */
 const char *grouped(uint64_t number);
 

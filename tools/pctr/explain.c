@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "cli.h"
+#include "explain-metrics.h"
 
 static void print_field(const struct pctr_field *field, void *unused)
 {
@@ -124,24 +124,34 @@ static int explain(int argc, char **argv)
 {
 	static const struct option names[] = {
 		{ "json", no_argument, NULL, 'j' },
+		{ "metrics", required_argument, NULL, 'M' },
 		{ "pmu", required_argument, NULL, 'p' },
 		{ NULL }
 	};
 	struct pctr_events *events = NULL;
-	const char *pmu = NULL;
+	const char *pmu = NULL, *metrics = NULL;
 	json_t *all = NULL;
 	int option;
 
-	while ((option = next_option(argc, argv, "", names)) != -1) {
+	while ((option = next_option(argc, argv, "M:", names)) != -1) {
 		if (option == 'p')
 			pmu = optarg;
+		else if (option == 'M')
+			metrics = optarg;
 		else
 			all = json_array();
 	}
-	if (optind == argc)
+	if (optind == argc && !metrics)
 		die_usage("explain needs an event, such as \"instructions:u\"");
-	while (optind < argc)
-		must_parse(pctr_events_parse(&events, argv[optind++], pmu));
+	if (metrics)
+		must_parse(explain_metrics(metrics, pmu, all));
+	for (; optind < argc; optind++)
+		/* Where it is neither, the reason is that of the event. */
+		if (pctr_events_parse(&events, argv[optind], pmu) &&
+		    (strchr(argv[optind], '=') ||
+		     explain_metrics(argv[optind], pmu, all)))
+			must_parse(
+				pctr_events_parse(&events, argv[optind], pmu));
 
 	for (unsigned int i = 0; i < pctr_events_count(events); i++)
 		explain_event(pmu, events, i, all);
@@ -153,7 +163,7 @@ static int explain(int argc, char **argv)
 
 const struct command explain_command = {
 	"explain", explain,
-	" [--pmu NAME] [--json] EVENTS\n"
+	" [--pmu NAME] [--json] [-M METRICS] [EVENTS]\n"
 	"Prints each event's sysfs config, its registers and what their bits mean.\n"
-	"It needs no module.\n"
+	"For a metric or a group, prints each formula and its events. It needs no module.\n"
 };

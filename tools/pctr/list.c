@@ -2,6 +2,7 @@
 #include <fnmatch.h>
 
 #include "cli.h"
+#include "metrics/metrics.h"
 
 #define NO_TABLE \
 	"there is no table of this CPU's events; vendors' names work only if libpfm4 has them"
@@ -33,6 +34,8 @@ static int print_name(const struct pctr_event_info *info, void *context)
 			json_pack("{ss ss so?}", "name", info->name, "source",
 				  info->source, "description",
 				  json_string(info->description)));
+	else if (!strcmp(info->source, "metrics"))
+		printf("-M %-41s %s\n", info->name, info->description);
 	else
 		printf("%-44s %s\n", info->name, info->description);
 	return 0;
@@ -69,6 +72,7 @@ static int list(int argc, char **argv)
 	/* Or libpfm would read every tracepoint as it starts, for nothing. */
 	setenv("LIBPFM_DISABLED_PMUS", "perf", 0);
 	must_parse(pctr_list(pmu, print_name, &listing));
+	pctr_list_metric_groups(pmu, print_name, &listing);
 	has_table = pctr_event_table(pmu);
 	if (!listing.json && !listing.found)
 		die("no event matches \"%s\"%s%s", listing.pattern,

@@ -5,6 +5,7 @@
 
 #include "profile/capture.h"
 #include "profile/files.h"
+#include "profile/live-metrics.h"
 #include "profile/profile.h"
 #include "profile/text.h"
 
@@ -16,6 +17,7 @@ struct top {
 	struct capture capture;
 	struct pctr_set *counters; /* or NULL, with the reason in no_counters */
 	char *no_counters;
+	struct live_metrics live; /* with -M, in their place */
 	uint16_t cpus[PCTR_MAX_CPUS];
 	int cpu_count;
 	uint64_t (*before)[PCTR_MAX_EVENTS];
@@ -44,7 +46,7 @@ static void open_counters(struct top *top)
 		"instructions,cycles,branch-misses", "instructions,cycles",
 		"instructions"
 	};
-	struct pctr_target target = workload_target(&top->capture.workload, 0);
+	struct pctr_target target = workload_target(&top->capture.workload);
 
 	for (size_t i = 0; i < ARRAY_SIZE(usual) && !top->counters; i++) {
 		struct pctr_events *events = NULL;
@@ -189,8 +191,12 @@ static void show(struct top *top)
 
 	add_summary(top, lines);
 	g_ptr_array_add(lines, g_strdup(""));
-	add_rates(top, lines, (double)(now - top->since) / NS_PER_SEC,
-		  top->curses ? MAX(LINES / 2 - 4, 1) : INT_MAX);
+	if (top->live.metrics.count)
+		live_metrics_show(&top->live, &top->capture.workload, lines,
+				  now - top->since);
+	else
+		add_rates(top, lines, (double)(now - top->since) / NS_PER_SEC,
+			  top->curses ? MAX(LINES / 2 - 4, 1) : INT_MAX);
 	top->since = now;
 	g_ptr_array_add(lines, g_strdup(""));
 	g_ptr_array_add(lines, row_line(&top->profile, NULL));
@@ -265,6 +271,7 @@ static int top_main(int argc, char **argv)
 	static const struct option names[] = {
 		{ "call-graph", required_argument, NULL, OPTION_CALL_GRAPH },
 		{ "direct", no_argument, NULL, OPTION_DIRECT },
+		{ "metrics", required_argument, NULL, 'M' },
 		{ NULL }
 	};
 	static struct top top;
@@ -272,12 +279,16 @@ static int top_main(int argc, char **argv)
 	int option;
 
 	top.interval = NS_PER_SEC;
-	while ((option = next_option(argc, argv, "aC:c:e:F:gI:n:p:", names)) !=
-	       -1) {
+	while ((option = next_option(argc, argv,
+				     "aC:c:e:F:gI:M:n:p:", names)) != -1) {
 		if (option == 'I')
 			top.interval =
 				number_option("-I", optarg, 10, 86400000) *
 				NS_PER_MS;
+		else if (option == 'M')
+			must_parse(pctr_metrics_parse(&top.live.metrics,
+						      &top.live.events, optarg,
+						      NULL));
 		else if (option == 'n')
 			top.frames = number_option("-n", optarg, 1, UINT32_MAX);
 		else
@@ -297,12 +308,14 @@ static int top_main(int argc, char **argv)
 	top.capture.take_sample = add_sample;
 	top.capture.context = &top;
 	capture_open(&top.capture);
-	open_counters(&top);
+	if (!top.live.metrics.count)
+		open_counters(&top);
 	top.curses = isatty(STDOUT_FILENO) && isatty(STDIN_FILENO);
 	capture_survey(&top.capture);
 	capture_start(&top.capture);
 	if (top.curses)
 		enter_curses();
+	live_metrics_start(&top.live, workload);
 	top.since = now_ns();
 	for (uint64_t frame = 0; run_frame(&top) && frame + 1 != top.frames;
 	     frame++)
@@ -316,6 +329,7 @@ const struct command top_command = {
 	"Shows each CPU's rates and the hottest functions, live; as plain text if piped.\n"
 	"  -e EVENT, -F HZ, -c PERIOD   as for record\n"
 	"  -g, --call-graph fp          order by the share with all that a function calls\n"
+	"  -M METRICS                   these in place of the rates, as for stat\n"
 	"  -C CPUS, -p PIDS             only these\n"
 	"  -I MS                        between frames (default 1000)\n"
 	"  --direct                     take the PMU from perf, and drive it directly\n"

@@ -57,14 +57,8 @@ void workload_operands(struct workload *workload, int argc, char **argv)
 			  argv[0]);
 }
 
-unsigned int workload_sets(const struct workload *workload)
-{
-	return workload->pid_count ? workload->pid_count : 1;
-}
-
 /* For a command, the set is on this process, which never reaches an exec. */
-struct pctr_target workload_target(const struct workload *workload,
-				   unsigned int set)
+struct pctr_target workload_target(const struct workload *workload)
 {
 	struct pctr_target target = { .size = sizeof(target),
 				      .cpus = workload->cpus };
@@ -72,7 +66,7 @@ struct pctr_target workload_target(const struct workload *workload,
 	if (workload->on_cpus) {
 		target.pid = PCTR_ON_CPUS;
 	} else if (workload->pid_count) {
-		target.pid = workload->pids[set];
+		target.pid = workload->pids[0];
 		target.flags = PCTR_OPEN_INHERIT |
 			       (workload->threads ? 0 : PCTR_OPEN_THREADS);
 	} else {

@@ -36,11 +36,7 @@ struct workload {
 bool workload_option(struct workload *workload, int option);
 void workload_operands(struct workload *workload, int argc, char **argv);
 
-/* A workload needs one set for each process, or else just one. */
-unsigned int workload_sets(const struct workload *workload);
-struct pctr_target workload_target(const struct workload *workload,
-				   unsigned int set);
-
+struct pctr_target workload_target(const struct workload *workload);
 /* Opens one set on all of it. @target is from workload_target(). */
 int workload_open(const struct workload *workload, struct pctr_set **set,
 		  const struct pctr_events *events,

@@ -11,7 +11,7 @@
 
 #define LEDGER_DIRECTORY "PCTR_REGIONS" /* variables of the environment */
 #define LEDGER_EVENTS "PCTR_EVENTS"
-#define LEDGER_DEFAULT_EVENTS "instructions,cycles"
+#define LEDGER_METRICS "PCTR_METRICS"
 #define LEDGER_PREFIX "thread-"
 #define LEDGER_MAGIC 0x3167657272746370 /* "pctrreg1" */
 
@@ -38,5 +38,9 @@ struct ledger {
 #define LEDGER_SIZE(regions)               \
 	(offsetof(struct ledger, region) + \
 	 (regions) * sizeof(struct ledger_region))
+
+/* open.c. Either list may be "". Even after a failure, pctr_close() is due. */
+int pctr_regions_open(struct pctr_set **set, const char *events,
+		      const char *metrics);
 
 #endif

@@ -23,7 +23,7 @@ __thread struct thread *pctr_regions_thread;
 static __thread bool has_given_up;
 static __thread unsigned int inherited_regions;
 
-static char *directory, *spec;
+static char *directory, *events, *metrics;
 static pthread_key_t at_exit;
 static bool has_key;
 
@@ -141,7 +141,7 @@ static void start_thread(void)
 {
 	size_t path_size = strlen(directory) + sizeof(FILE_NAME);
 	struct thread *thread = calloc(1, sizeof(*thread) + path_size);
-	int err = thread ? pctr_open(&thread->set, spec) : 0;
+	int err = thread ? pctr_regions_open(&thread->set, events, metrics) : 0;
 
 	if (thread) {
 		snprintf(thread->path, path_size, "%s" FILE_NAME, directory);
@@ -185,17 +185,18 @@ void pctr_regions_start_thread(void)
 /* Early, so that the program's own constructors can have regions. */
 __attribute__((constructor(101))) static void read_environment(void)
 {
-	const char *asked = secure_getenv(LEDGER_DIRECTORY), *events;
+	const char *asked = secure_getenv(LEDGER_DIRECTORY);
 
 	if (!asked || !*asked)
 		return;
-	events = secure_getenv(LEDGER_EVENTS);
+
 	/* The program may change its directory later. */
 	directory = realpath(asked, NULL) ?: strdup(asked);
-	spec = strdup(events && *events ? events : LEDGER_DEFAULT_EVENTS);
+	events = strdup(secure_getenv(LEDGER_EVENTS) ?: "");
+	metrics = strdup(secure_getenv(LEDGER_METRICS) ?: "");
 	dl_iterate_phdr(add_constants, NULL);
 	has_key = !pthread_key_create(&at_exit, finish_thread);
-	pctr_regions_wanted = directory && spec && has_key &&
+	pctr_regions_wanted = directory && events && metrics && has_key &&
 			      !pthread_atfork(NULL, NULL, start_child);
 }
 

@@ -76,7 +76,7 @@ static uint32_t complete_events(struct capture *capture)
 
 static int open_set(struct capture *capture)
 {
-	struct pctr_target target = workload_target(&capture->workload, 0);
+	struct pctr_target target = workload_target(&capture->workload);
 	bool large = (complete_events(capture) & PCTR_USER_STACK) &&
 		     !capture->ring_kb;
 	int err;

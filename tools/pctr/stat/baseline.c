@@ -69,6 +69,10 @@ static void read_events(const struct job *job, json_t *events, double runs,
 		if (column < 0)
 			die("%s is of other events: it has %s, which this run does not count",
 			    job->baseline, name);
+		if (json_object_get(event, "estimate") &&
+		    !(job->estimated & BIT(column)))
+			die("%s has only an estimate of %s, which this run counts exactly",
+			    job->baseline, name);
 		wanted &= ~BIT(column);
 		results->counts[column] = series;
 	}

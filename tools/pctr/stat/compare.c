@@ -21,7 +21,7 @@ struct change {
 	bool known; /* A can be told from 0 */
 	double ratio, low, high;
 	enum verdict verdict;
-	bool filtered;
+	bool filtered, estimated;
 };
 
 /* Half the 95% interval of a mean. A lone run is taken to vary as the others do. */
@@ -51,7 +51,7 @@ static enum verdict judge(const struct series *a, const struct series *b)
 	double change = fabs(b->mean - a->mean);
 
 	if (change <= LEAST_NOISE * a->mean || change <= series_deviation(a) ||
-	    change <= series_deviation(b))
+	    change <= series_deviation(b) || change <= series_margin(b))
 		return NOISE;
 	return exceeds(b, a, 1) ? MORE : exceeds(a, b, 1) ? LESS : NOISE;
 }
@@ -81,12 +81,13 @@ static const char *verdict_of(const struct change *change)
 
 static json_t *change_as_json(const struct change *change)
 {
-	return json_pack("{ss so so* so* ss}", "event", change->column->name,
-			 "ratio",
+	return json_pack("{ss so so* so* ss so*}", "event",
+			 change->column->name, "ratio",
 			 change->known ? json_real(change->ratio) : json_null(),
 			 "low", change->known ? json_real(change->low) : NULL,
 			 "high", change->known ? json_real(change->high) : NULL,
-			 "verdict", verdict_of(change));
+			 "verdict", verdict_of(change), "estimate",
+			 change->estimated ? json_true() : NULL);
 }
 
 static void print_csv_change(const struct job *job, const struct change *change)
@@ -104,6 +105,8 @@ static void print_csv_change(const struct job *job, const struct change *change)
 		fputs(comma, job->out);
 	}
 	print_csv_text(job, verdict_of(change));
+	if (change->estimated)
+		fprintf(job->out, "%sestimate", comma);
 	fputc('\n', job->out);
 }
 
@@ -124,7 +127,8 @@ static void print_change(const struct job *job, const struct change *change,
 			change->low, change->high);
 	else
 		fprintf(job->out, "  %-26s", "A is too near 0");
-	fprintf(job->out, "  %s\n", verdict_of(change));
+	fprintf(job->out, "  %s%s\n", verdict_of(change),
+		change->estimated ? "  (estimate)" : "");
 }
 
 /* The events that were asked for; of the usual ones, the steadiest. */
@@ -169,6 +173,7 @@ int print_comparison(const struct job *job, const struct results *a,
 		change = change_of(&job->columns[i], &a->counts[i],
 				   &b->counts[i]);
 		change.filtered = may_be_filtered(job, i);
+		change.estimated = job->estimated & BIT(i);
 		if (gated_columns(job) & BIT(i) && change.verdict == MORE &&
 		    exceeds(change.b, change.a, 1 + job->fail_above)) {
 			change.verdict = TOO_MUCH;

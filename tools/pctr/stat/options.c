@@ -9,6 +9,7 @@
 enum {
 	OPTION_BASELINE = 256,
 	OPTION_COMPARE,
+	OPTION_ESTIMATE,
 	OPTION_FAIL_ABOVE,
 	OPTION_PER_CORE,
 	OPTION_PER_SOCKET,
@@ -16,6 +17,8 @@ enum {
 	OPTION_REGIONS,
 	OPTION_RERUN,
 	OPTION_TOLERANCE,
+	OPTION_TOPDOWN,
+	OPTION_TOPDOWN_LEVEL,
 };
 
 static const struct option names[] = {
@@ -24,12 +27,15 @@ static const struct option names[] = {
 	{ "compare", no_argument, NULL, OPTION_COMPARE },
 	{ "cpu", required_argument, NULL, 'C' },
 	{ "delay", required_argument, NULL, 'D' },
+	{ "detailed", no_argument, NULL, 'd' },
 	{ "direct", no_argument, NULL, OPTION_DIRECT },
+	{ "estimate", no_argument, NULL, OPTION_ESTIMATE },
 	{ "event", required_argument, NULL, 'e' },
 	{ "fail-above", required_argument, NULL, OPTION_FAIL_ABOVE },
 	{ "field-separator", required_argument, NULL, 'x' },
 	{ "interval-print", required_argument, NULL, 'I' },
 	{ "json", no_argument, NULL, 'j' },
+	{ "metrics", required_argument, NULL, 'M' },
 	{ "no-aggr", no_argument, NULL, 'A' },
 	{ "output", required_argument, NULL, 'o' },
 	{ "per-core", no_argument, NULL, OPTION_PER_CORE },
@@ -39,8 +45,10 @@ static const struct option names[] = {
 	{ "regions", no_argument, NULL, OPTION_REGIONS },
 	{ "repeat", required_argument, NULL, 'r' },
 	{ "rerun", no_argument, NULL, OPTION_RERUN },
+	{ "td-level", required_argument, NULL, OPTION_TOPDOWN_LEVEL },
 	{ "tid", required_argument, NULL, 't' },
 	{ "tolerance", required_argument, NULL, OPTION_TOLERANCE },
+	{ "topdown", no_argument, NULL, OPTION_TOPDOWN },
 	{ NULL }
 };
 
@@ -52,13 +60,11 @@ static void break_down(struct job *job, enum breakdown breakdown)
 	job->breakdown = breakdown;
 }
 
-static void add_events(struct job *job, const char *spec)
+static void append(char **list, const char *item)
 {
-	char *before = job->spec;
+	char *before = *list;
 
-	must_parse(pctr_events_parse(&job->events, spec, NULL));
-	if (asprintf(&job->spec, "%s%s%s", before ?: "", before ? "," : "",
-		     spec) < 0)
+	if (asprintf(list, "%s%s%s", before ?: "", before ? "," : "", item) < 0)
 		die("out of memory");
 	free(before);
 }
@@ -78,7 +84,20 @@ static void take_option(struct job *job, int option)
 		job->delay = number_option("-D", optarg, 0, MAX_MS) * NS_PER_MS;
 		break;
 	case 'e':
-		return add_events(job, optarg);
+		must_parse(pctr_events_parse(&job->events, optarg, NULL));
+		return append(&job->spec, optarg);
+	case 'd':
+		return append(&job->metric_spec,
+			      job->detail++ ? "tlb" : "cache");
+	case 'M':
+		return append(&job->metric_spec, optarg);
+	case OPTION_TOPDOWN:
+		return append(&job->metric_spec, "topdown");
+	case OPTION_TOPDOWN_LEVEL:
+		return append(&job->metric_spec,
+			      number_option("--td-level", optarg, 1, 2) == 1 ?
+				      "topdown" :
+				      "topdown2");
 	case 'I':
 		job->interval =
 			number_option("-I", optarg, 1, MAX_MS) * NS_PER_MS;
@@ -100,6 +119,9 @@ static void take_option(struct job *job, int option)
 		break;
 	case OPTION_COMPARE:
 		job->compare = true;
+		break;
+	case OPTION_ESTIMATE:
+		job->estimate = true;
 		break;
 	case OPTION_FAIL_ABOVE:
 		job->fail_above = percent_option("--fail-above", optarg);
@@ -130,17 +152,19 @@ static void check_options(const struct job *job, int operands)
 	const struct workload *workload = &job->workload;
 	bool compares = job->compare || job->baseline;
 
-	refuse_if(job->regions &&
-			  (workload->on_cpus || workload->pid_count ||
-			   workload->direct || job->runs > 1 || job->rerun ||
-			   job->interval || job->delay || job->separator),
-		  "--regions goes only with -e, --per-thread, --json and -o");
+	refuse_if(
+		job->regions && (workload->on_cpus || workload->pid_count ||
+				 workload->direct || job->runs > 1 ||
+				 job->rerun || job->estimate || job->interval ||
+				 job->delay || job->separator),
+		"--regions goes only with -e, -M, --per-thread, --json and -o");
 	refuse_if(
 		job->compare && (operands != 2 || job->runs < 2),
 		"--compare takes two commands, each in quotes, and at least two runs");
 	refuse_if(
 		job->baseline && (job->compare || job->runs < 2),
 		"--baseline needs at least two runs, and does not go with --compare");
+	refuse_if(job->estimate && job->rerun, "choose --estimate or --rerun");
 	refuse_if(job->gated && !compares,
 		  "--fail-above needs --compare or --baseline");
 	refuse_if(
@@ -155,8 +179,8 @@ static void check_options(const struct job *job, int operands)
 	refuse_if(job->breakdown > PER_THREAD && !workload->on_cpus,
 		  "-A, --per-core and --per-socket need -a or -C");
 	refuse_if(
-		job->breakdown && compares,
-		"--compare and --baseline compare totals, and take no breakdown");
+		(job->breakdown || job->metric_spec) && compares,
+		"--compare and --baseline compare the totals of events, and take no breakdown or metrics");
 }
 
 void parse_options(struct job *job, int argc, char **argv)
@@ -165,11 +189,12 @@ void parse_options(struct job *job, int argc, char **argv)
 
 	job->tolerance = -1;
 	while ((option = next_option(argc, argv,
-				     "+AaC:D:e:I:jo:p:r:t:x:", names)) != -1)
+				     "+AaC:D:de:I:jM:o:p:r:t:x:", names)) != -1)
 		take_option(job, option);
 	if (!job->regions || optind < argc)
 		workload_operands(&job->workload, argc, argv);
 	if (!job->runs)
 		job->runs = job->compare || job->baseline ? COMPARE_RUNS : 1;
 	check_options(job, argc - optind);
+	job->estimate |= job->metric_spec && !job->rerun;
 }

@@ -1,8 +1,5 @@
 // SPDX-License-Identifier: MIT
 /* The rows of a breakdown: threads, CPUs, cores or sockets. */
-#include <dirent.h>
-#include <errno.h>
-
 #include "stat.h"
 
 void give_up(struct job *job, uint64_t columns, const char *reason)
@@ -43,7 +40,7 @@ static struct part *add_part(struct job *job, int id)
 	return &job->parts[index];
 }
 
-static DIR *open_threads(pid_t pid)
+DIR *open_threads(pid_t pid)
 {
 	char path[32];
 
@@ -51,8 +48,7 @@ static DIR *open_threads(pid_t pid)
 	return opendir(path);
 }
 
-/* Returns 0 after the last. */
-static pid_t next_thread(DIR *threads)
+pid_t next_thread(DIR *threads)
 {
 	for (struct dirent *entry; (entry = readdir(threads));)
 		if (entry->d_name[0] != '.')

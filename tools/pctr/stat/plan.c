@@ -2,8 +2,12 @@
 /* Which events are counted, by whom, and which of them together. */
 #include <errno.h>
 #include <linux/perf_event.h>
+#include <sched.h>
 
 #include "stat.h"
+
+/* What any type of a hybrid's cores has room for. */
+#define FEWEST_COUNTERS 4
 
 static enum source describe_software(struct job *job, unsigned int index)
 {
@@ -87,14 +91,58 @@ static void add_usual_events(struct job *job)
 	job->usual = all_columns(job);
 }
 
+/* Perf's room is tried where the opener runs, and a hybrid's core types differ in it. */
+static int try_each_core_type(struct job *job, uint64_t mask)
+{
+	static const char *const types[] = { "core", "atom", "lowpower" };
+	cpu_set_t allowed[PCTR_MAX_CPUS / CPU_SETSIZE],
+		one[PCTR_MAX_CPUS / CPU_SETSIZE];
+	static uint16_t cpus[PCTR_MAX_CPUS];
+	int err = 0;
+
+	if (sched_getaffinity(0, sizeof(allowed), allowed))
+		return 0;
+	for (size_t type = 0; type < ARRAY_SIZE(types) && !err; type++) {
+		const char *list =
+			first_line("/sys/devices/cpu_%s/cpus", types[type]);
+		int count = *list ? pctr_cpus(list, cpus) : 0;
+		struct sets trial = { 0 };
+
+		if (count <= 0)
+			continue;
+		CPU_ZERO_S(sizeof(one), one);
+		while (count--)
+			CPU_SET_S(cpus[count], sizeof(one), one);
+		if (sched_setaffinity(0, sizeof(one), one))
+			continue;
+		err = sets_open(&trial, job, mask);
+		sets_close(&trial);
+		sched_setaffinity(0, sizeof(allowed), allowed);
+	}
+	return err;
+}
+
+static int open_if_room(struct counters **counters, struct job *job,
+			uint64_t mask)
+{
+	uint64_t hardware = mask & job->from[HARDWARE];
+	bool crowded = !job->workload.on_cpus &&
+		       __builtin_popcountll(hardware) > FEWEST_COUNTERS;
+
+	return (crowded ? try_each_core_type(job, hardware) : 0) ?:
+		       counters_open(counters, job, mask);
+}
+
 /* Drops the usual hardware events, last first, until the others can be opened. */
 static int open_what_there_is(struct job *job, struct counters **counters)
 {
 	for (;;) {
 		uint64_t spare = job->usual & job->from[HARDWARE];
-		int err = counters_open(counters, job, all_columns(job));
+		int err = open_if_room(counters, job, all_columns(job));
+		bool has_remedy = job->estimate || job->rerun;
 
-		if (!spare || (err != -ENOSPC && err != -EOPNOTSUPP))
+		if (!spare ||
+		    (err != -EOPNOTSUPP && (err != -ENOSPC || has_remedy)))
 			return err;
 		give_up(job, BIT(63 - __builtin_clzll(spare)), pctr_error());
 	}
@@ -104,7 +152,7 @@ static int open_what_there_is(struct job *job, struct counters **counters)
 static int try_together(struct job *job, uint64_t mask)
 {
 	struct counters *counters;
-	int err = counters_open(&counters, job, mask);
+	int err = open_if_room(&counters, job, mask);
 
 	if (!err)
 		counters_close(counters);
@@ -117,7 +165,8 @@ static bool place(struct job *job, uint64_t events, uint64_t in_every_pass)
 	for (unsigned int pass = 0; pass < job->pass_count; pass++)
 		if (!(events & ~job->passes[pass]))
 			return true;
-	for (unsigned int pass = 0; pass <= job->pass_count; pass++) {
+	for (unsigned int pass = 0;
+	     pass <= job->pass_count && pass < PCTR_MAX_LIST; pass++) {
 		uint64_t mask = job->passes[pass] | in_every_pass | events;
 
 		if (try_together(job, mask))
@@ -133,7 +182,15 @@ static void plan_passes(struct job *job, uint64_t in_every_pass)
 {
 	uint64_t placed = in_every_pass;
 
-	/* The two events of a ratio go together, where they can. */
+	/* The events of a metric or a ratio go together, where they can. */
+	for (unsigned int i = 0; i < job->metrics.count; i++) {
+		uint64_t events = job->metrics.metric[i].formula.events &
+				  job->from[HARDWARE];
+
+		if (events & ~in_every_pass &&
+		    place(job, events, in_every_pass))
+			placed |= events;
+	}
 	for_each_column(i, job->from[HARDWARE]) {
 		uint64_t pair = BIT(i) | BIT(job->columns[i].whole);
 
@@ -149,7 +206,7 @@ static void plan_passes(struct job *job, uint64_t in_every_pass)
 static int find_column(const struct job *job, const char *name)
 {
 	for_each_column(i, all_columns(job))
-		if (!strcasecmp(job->columns[i].name, name))
+		if (!strcasecmp(pctr_events_name(job->events, i), name))
 			return (int)i;
 	return -1;
 }
@@ -163,7 +220,7 @@ static int add_witness(struct job *job, const char *name, uint64_t beside)
 
 	if (!added)
 		return column;
-	if (!counters_open(&counters, job, beside | added)) {
+	if (!open_if_room(&counters, job, beside | added)) {
 		counters_close(counters);
 		return __builtin_ctzll(added);
 	}
@@ -185,13 +242,53 @@ static void find_witness(struct job *job, uint64_t beside)
 		job->witness = add_witness(job, "page-faults", 0);
 }
 
+static void plan_turns(struct job *job)
+{
+	const char *work = "instructions:u";
+	uint64_t in_turn;
+
+	for_each_column(i, job->from[HARDWARE])
+		if ((pctr_events_get(job->events, i)->flags &
+		     (PCTR_USR | PCTR_OS)) != PCTR_USR)
+			work = "instructions";
+	if (job->breakdown == PER_THREAD)
+		die("%s; with --per-thread they cannot take turns",
+		    pctr_error());
+	job->witness = add_witness(job, work, 0);
+	in_turn = job->witness < 0 ? 0 : add_event(job, work);
+	if (!in_turn)
+		die("an estimate has to count instructions too, and cannot: %s",
+		    pctr_error());
+	job->steady = job->witness;
+	job->in_turn = __builtin_ctzll(in_turn);
+	plan_passes(job, BIT(job->steady) | in_turn);
+
+	memcpy(job->turns, job->passes, sizeof(job->turns));
+	job->turn_count = job->pass_count;
+	job->estimated = job->from[HARDWARE] & ~BIT(job->steady) & ~in_turn;
+	job->passes[0] = job->from[HARDWARE];
+	job->pass_count = 1;
+	if (job->workload.on_cpus || job->workload.pid_count)
+		job->witness = -1;
+}
+
+static void plan_reruns(struct job *job)
+{
+	find_witness(job, 0);
+	if (job->witness < 0)
+		die("--rerun has to count instructions in each pass, and cannot: %s",
+		    pctr_error());
+	plan_passes(job, BIT(job->witness));
+}
+
 static _Noreturn void refuse_too_many(const struct job *job)
 {
-	if (!job->workload.command ||
-	    __builtin_popcountll(job->from[HARDWARE]) < 2)
+	if (__builtin_popcountll(job->from[HARDWARE]) < 2)
 		die("%s", pctr_error());
-	die("%s; --rerun runs the command once more for the rest",
-	    pctr_error());
+	die("%s; --estimate lets them take turns%s", pctr_error(),
+	    job->workload.command && !job->interval ?
+		    ", and --rerun runs the command again for the rest" :
+		    "");
 }
 
 struct counters *make_plan(struct job *job)
@@ -202,21 +299,24 @@ struct counters *make_plan(struct job *job)
 
 	job->witness = job->clock = -1;
 	job->driver = "none";
-	if (!add_columns(job))
+	if (!add_columns(job) && (!job->metric_spec || job->detail))
 		add_usual_events(job);
+	if (job->metric_spec)
+		must_parse(pctr_metrics_parse(&job->metrics, &job->events,
+					      job->metric_spec, NULL));
+	add_columns(job);
 	find_parts(job);
 	job->shown = all_columns(job);
 	find_ratios(job);
 
 	err = open_what_there_is(job, &counters);
-	if (err == -ENOSPC && !job->rerun)
-		refuse_too_many(job);
 	if (err == -ENOSPC) {
-		find_witness(job, 0);
-		if (job->witness < 0)
-			die("--rerun has to count instructions in each pass, and cannot: %s",
-			    pctr_error());
-		plan_passes(job, BIT(job->witness));
+		if (job->rerun)
+			plan_reruns(job);
+		else if (job->estimate)
+			plan_turns(job);
+		else
+			refuse_too_many(job);
 		return NULL;
 	}
 	must(err);

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: MIT
 /* stat's results as a table, as CSV in perf's columns, or as JSON. */
 #include <cpuid.h>
-#include <ctype.h>
 #include <math.h>
 
 #include "stat.h"
 
+#define NOT_COUNTED "<not counted>"
 #define WHOLE_MACHINE "of the whole machine"
 
 /* One event of one row. */
@@ -27,18 +27,17 @@ void add_reading(struct job *job, struct results *results,
 	for (size_t at = 0; at < cell(job, job->rows, 0); at++)
 		series_add(&results->counts[at], reading->counts[at]);
 	series_add(&results->elapsed, reading->elapsed);
+	for_each_column(i, job->estimated) {
+		for (size_t at = i; at < cell(job, job->rows, 0);
+		     at += job->count)
+			series_add_margin(&results->counts[at],
+					  reading->estimates[at].margin,
+					  reading->estimates[at].share);
+		job->has_estimate |= reading->estimates[i].share > 0 ? BIT(i) :
+								       0;
+	}
 	for (unsigned int i = 0; i < job->count; i++)
 		job->has_counted |= reading->counts[i] ? BIT(i) : 0;
-}
-
-/* A hypervisor takes an event that it forbids, and then counts nothing. */
-bool may_be_filtered(const struct job *job, unsigned int column)
-{
-	bool slept = job->clock >= 0 && !job->columns[job->clock].missing &&
-		     !(job->has_counted & BIT(job->clock));
-
-	return job->from[HARDWARE] & ~job->has_counted & BIT(column) &&
-	       !slept && is_virtual();
 }
 
 static const struct series *series_of(const struct job *job,
@@ -47,9 +46,30 @@ static const struct series *series_of(const struct job *job,
 	return &line->results->counts[cell(job, line->row, line->column)];
 }
 
+/* Why the line has no count, or NULL. */
+static const char *why_unknown(const struct job *job, const struct line *line)
+{
+	if (is_unknown(job, series_of(job, line), line->column))
+		return "it had too few turns";
+	return job->columns[line->column].missing;
+}
+
+struct interval {
+	uint64_t low, high;
+};
+
+static struct interval interval_of(const struct series *series)
+{
+	uint64_t count = series_count(series),
+		 margin = (uint64_t)(series_margin(series) + 0.5);
+
+	return (struct interval){ count > margin ? count - margin : 0,
+				  count + margin };
+}
+
 static struct derived derived_of(const struct job *job, const struct line *line)
 {
-	if (may_be_filtered(job, line->column))
+	if (why_unknown(job, line) || may_be_filtered(job, line->column))
 		return (struct derived){ 0, NULL };
 	return derive(job, &line->results->counts[cell(job, line->row, 0)],
 		      &line->results->elapsed, line->column);
@@ -72,12 +92,6 @@ const char *value_text(const struct column *column, const struct series *series,
 		snprintf(text, sizeof(*buffers), "%" PRIu64,
 			 series_count(series));
 	return text;
-}
-
-void print_text(FILE *out, const char *text)
-{
-	for (; *text; text++)
-		fputc(isprint((unsigned char)*text) ? *text : '?', out);
 }
 
 /* A spreadsheet would take some first characters for a formula's. */
@@ -121,40 +135,77 @@ static void print_csv_start(const struct job *job, const struct line *line)
 			comma);
 }
 
+/* Returns how many there are. */
+static size_t remarks_on(const struct job *job, const struct line *line,
+			 const char **remarks)
+{
+	const struct series *series = series_of(job, line);
+	static char estimate[128];
+	size_t count = 0;
+
+	remarks[0] = why_unknown(job, line);
+	if (remarks[0])
+		return 1;
+	if (job->estimated & BIT(line->column)) {
+		struct interval interval = interval_of(series);
+
+		if (job->separator)
+			snprintf(estimate, sizeof(estimate),
+				 "estimate: %" PRIu64 " to %" PRIu64,
+				 interval.low, interval.high);
+		else
+			snprintf(estimate, sizeof(estimate),
+				 "estimate from %.0f%%: %s to %s",
+				 100 * series->share, grouped(interval.low),
+				 grouped(interval.high));
+		remarks[count++] = estimate;
+	}
+	if (may_be_filtered(job, line->column))
+		remarks[count++] = FILTERED;
+	else if (job->columns[line->column].whole_machine)
+		remarks[count++] = WHOLE_MACHINE;
+	return count;
+}
+
 /* What perf has no column for comes after its last. */
 static void print_csv_line(const struct job *job, const struct line *line)
 {
 	const struct column *column = &job->columns[line->column];
 	const struct series *series = series_of(job, line);
-	struct derived derived = { 0, NULL };
-	const char *comma = job->separator;
+	struct derived derived = derived_of(job, line);
+	const char *comma = job->separator, *remarks[2];
+	double share = why_unknown(job, line)		  ? 0 :
+		       job->estimated & BIT(line->column) ? series->share :
+							    1;
 	FILE *out = job->out;
 
-	if (!column->missing)
-		derived = derived_of(job, line);
 	print_csv_start(job, line);
-	fputs(column->missing ? "<not counted>" :
-				value_text(column, series, false),
-	      out);
+	fputs(share > 0 ? value_text(column, series, false) : NOT_COUNTED, out);
 	print_csv_field(job, column->unit ?: "");
 	print_csv_field(job, column->name);
 	/* Perf's column is the error of the mean. */
 	if (series->runs > 1)
 		fprintf(out, "%s%.2f%%", comma,
 			100 * series_spread(series) / sqrt(series->runs));
-	fprintf(out, "%s%" PRIu64 "%s%s%s", comma,
-		column->missing ? 0 : series_count(&line->results->elapsed),
-		comma, column->missing ? "0.00" : "100.00", comma);
+	fprintf(out, "%s%.0f%s%.2f%s", comma,
+		share * line->results->elapsed.mean, comma, 100 * share, comma);
 	if (derived.unit)
 		fprintf(out, "%.3f", derived.value);
 	print_csv_field(job, derived.unit ?: "");
-	if (column->missing)
-		print_csv_field(job, column->missing);
-	else if (may_be_filtered(job, line->column))
-		print_csv_field(job, FILTERED);
-	else if (column->whole_machine)
-		print_csv_field(job, WHOLE_MACHINE);
+	for (size_t i = 0, count = remarks_on(job, line, remarks); i < count;
+	     i++)
+		print_csv_field(job, remarks[i]);
 	fputc('\n', out);
+}
+
+static void print_table_start(const struct job *job, const struct line *line)
+{
+	if (line->time)
+		fprintf(job->out, "%12.3f", (double)line->time / NS_PER_SEC);
+	if (job->breakdown)
+		fprintf(job->out, " %-*s",
+			job->breakdown == PER_THREAD ? 24 : 10,
+			line->row ? job->parts[line->row - 1].label : "total");
 }
 
 static void print_table_line(const struct job *job, const struct line *line)
@@ -162,30 +213,29 @@ static void print_table_line(const struct job *job, const struct line *line)
 	const struct column *column = &job->columns[line->column];
 	const struct series *series = series_of(job, line);
 	struct derived derived = derived_of(job, line);
-	const char *value = value_text(column, series, true);
+	const char *remarks[2];
+	const char *value = why_unknown(job, line) ?
+				    NOT_COUNTED :
+				    value_text(column, series, true);
+	size_t count = remarks_on(job, line, remarks);
 	FILE *out = job->out;
 
-	if (line->time)
-		fprintf(out, "%12.3f", (double)line->time / NS_PER_SEC);
-	if (job->breakdown)
-		fprintf(out, " %-*s", job->breakdown == PER_THREAD ? 24 : 10,
-			line->row ? job->parts[line->row - 1].label : "total");
+	print_table_start(job, line);
 	if (column->unit)
 		fprintf(out, "%*s %s", 19 - (int)strnlen(column->unit, 16),
 			value, column->unit);
 	else
 		fprintf(out, "%20s", value);
-	fprintf(out, "  %-*s", derived.unit || series->runs > 1 ? 22 : 0,
+	fprintf(out, "  %-*s",
+		derived.unit || count || series->runs > 1 ? 22 : 0,
 		column->name);
 	if (series->runs > 1)
 		fprintf(out, " +- %5.2f%%", 100 * series_spread(series));
 	if (derived.unit)
 		fprintf(out, "  # %7.2f%s%s", derived.value,
 			*derived.unit == '%' ? "" : " ", derived.unit);
-	if (may_be_filtered(job, line->column))
-		fputs("  (" FILTERED ")", out);
-	if (column->whole_machine)
-		fputs("  (" WHOLE_MACHINE ")", out);
+	for (size_t i = 0; i < count; i++)
+		fprintf(out, "  (%s)", remarks[i]);
 	fputc('\n', out);
 }
 
@@ -205,12 +255,62 @@ static void print_line(const struct job *job, const struct line *line)
 		print_table_line(job, line);
 }
 
+/* As in perf, a metric has only the last two columns. */
+static void print_csv_metric(const struct job *job, const struct line *line,
+			     const struct metric *metric,
+			     struct metric_value value)
+{
+	const char *unit = metric->definition.unit;
+	char name[METRIC_NAME_BYTES], text[METRIC_NAME_BYTES + 32];
+
+	print_csv_start(job, line);
+	for (int column = line->results->elapsed.runs > 1 ? 6 : 5; column;
+	     column--)
+		fputs(job->separator, job->out);
+	if (!isnan(value.value))
+		fprintf(job->out, "%.6g", value.value);
+	pctr_metric_name(metric, name, sizeof(name));
+	snprintf(text, sizeof(text), "%s%s%s", unit, *unit ? "  " : "", name);
+	print_csv_field(job, text);
+	snprintf(text, sizeof(text), "estimate: %.6g to %.6g",
+		 value.value - value.margin, value.value + value.margin);
+	if (value.estimated)
+		print_csv_field(job, isnan(value.margin) ? "estimate" : text);
+	if (value.filtered)
+		print_csv_field(job, FILTERED);
+	fputc('\n', job->out);
+}
+
+static void print_metrics(const struct job *job, const struct line *line)
+{
+	const struct series *row =
+		&line->results->counts[cell(job, line->row, 0)];
+
+	if (!job->separator && !line->time && !line->row)
+		return print_metric_table(job, row);
+	for (unsigned int i = 0; i < job->metrics.count; i++) {
+		const struct metric *metric = &job->metrics.metric[i];
+
+		if (line->row &&
+		    job->parts[line->row - 1].lacks & metric->formula.events)
+			continue;
+		if (job->separator) {
+			print_csv_metric(job, line, metric,
+					 metric_value(job, metric, row));
+			continue;
+		}
+		print_table_start(job, line);
+		print_metric(job->out, metric, metric_value(job, metric, row));
+	}
+}
+
 static void print_row(const struct job *job, struct line line)
 {
 	for_each_column(i, job->shown) {
 		line.column = i;
 		print_line(job, &line);
 	}
+	print_metrics(job, &line);
 }
 
 /* As in perf, threads and CPUs are listed event by event, and the others in turn. */
@@ -221,9 +321,12 @@ static void print_lines(const struct job *job, struct line line)
 		for (line.row = 1; line.row < job->rows; line.row++)
 			print_line(job, &line);
 	}
-	for (line.row = 1; line.row < job->rows && job->breakdown > PER_CPU;
-	     line.row++)
-		print_row(job, line);
+	for (line.row = 1; line.row < job->rows; line.row++) {
+		if (job->breakdown > PER_CPU)
+			print_row(job, line);
+		else
+			print_metrics(job, &line);
+	}
 	line.row = 0;
 	if (!job->breakdown || !job->separator)
 		print_row(job, line);
@@ -234,6 +337,20 @@ static json_t *json_deviation(const struct series *series)
 	return series->runs > 1 ? json_real(series_deviation(series)) : NULL;
 }
 
+static json_t *estimate_as_json(const struct job *job, const struct line *line)
+{
+	const struct series *series = series_of(job, line);
+	struct interval interval = interval_of(series);
+
+	if (!(job->estimated & BIT(line->column)))
+		return NULL;
+	if (series->share <= 0)
+		return json_pack("{sf}", "share", 0.0);
+	return json_pack("{sf so so}", "share", series->share, "low",
+			 json_count(interval.low), "high",
+			 json_count(interval.high));
+}
+
 static json_t *line_as_json(const struct job *job, const struct line *line)
 {
 	const struct column *column = &job->columns[line->column];
@@ -241,8 +358,11 @@ static json_t *line_as_json(const struct job *job, const struct line *line)
 	struct derived derived = derived_of(job, line);
 
 	return json_pack(
-		"{ss so so* so* ss* so* ss* so* so*}", "event", column->name,
-		"count", json_count(series_count(series)), "deviation",
+		"{ss so so* so* so* ss* so* ss* so* so*}", "event",
+		column->name, "count",
+		why_unknown(job, line) ? json_null() :
+					 json_count(series_count(series)),
+		"estimate", estimate_as_json(job, line), "deviation",
 		json_deviation(series), "value",
 		column->unit ? json_real(series->mean * column->scale) : NULL,
 		"unit", column->unit, "metric",
@@ -255,15 +375,29 @@ static json_t *line_as_json(const struct job *job, const struct line *line)
 static json_t *row_as_json(const struct job *job, const struct results *results,
 			   unsigned int row)
 {
-	json_t *events = json_array();
+	json_t *events = json_array(),
+	       *metrics = job->metrics.count ? json_array() : NULL;
 
+	for (unsigned int i = 0; i < job->metrics.count; i++) {
+		const struct metric *metric = &job->metrics.metric[i];
+
+		if (!row ||
+		    !(job->parts[row - 1].lacks & metric->formula.events))
+			json_array_append_new(
+				metrics,
+				metric_as_json(
+					metric,
+					metric_value(job, metric,
+						     &results->counts[cell(
+							     job, row, 0)])));
+	}
 	for_each_column(i, job->shown & all_columns(job))
 		if (!is_lacking(job, row, i))
 			json_array_append_new(
 				events,
 				line_as_json(job, &(struct line){ results, row,
 								  i }));
-	return json_pack("{so}", "events", events);
+	return json_pack("{so so*}", "events", events, "metrics", metrics);
 }
 
 static json_t *part_as_json(const struct job *job,
@@ -322,12 +456,15 @@ json_t *results_as_json(const struct job *job, const struct results *results)
 
 static void print_heading(const struct job *job, const struct results *results)
 {
-	fputs("\n Counts for ", job->out);
+	fputs(job->estimated ? "\n Estimates for " : "\n Counts for ",
+	      job->out);
 	print_text(job->out, results->title);
 	if (results->elapsed.runs > 1)
 		fprintf(job->out, ", mean of %u runs", results->elapsed.runs);
 	if (job->pass_count > 1)
 		fprintf(job->out, ", in %u passes", job->pass_count);
+	if (job->estimated)
+		fprintf(job->out, ", with 95%% intervals");
 	if (job->from[HARDWARE])
 		fprintf(job->out, " (%s driver)", job->driver);
 	fputs(":\n\n", job->out);

@@ -64,6 +64,16 @@ void find_ratios(struct job *job)
 				find_whole(job, &job->columns[i], &ratios[r]);
 }
 
+/* A hypervisor takes an event that it forbids, and then counts nothing. */
+bool may_be_filtered(const struct job *job, unsigned int column)
+{
+	bool slept = job->clock >= 0 && !job->columns[job->clock].missing &&
+		     !(job->has_counted & BIT(job->clock));
+
+	return job->from[HARDWARE] & ~job->has_counted & BIT(column) &&
+	       !slept && is_virtual();
+}
+
 static struct derived rate_of(double per_second)
 {
 	static const char *const units[] = { "/sec", "K/sec", "M/sec",
@@ -81,7 +91,10 @@ struct derived derive(const struct job *job, const struct series *row,
 	const struct column *column = &job->columns[index];
 	double count = row[index].mean, clock;
 
+	/* An exact line carries no mark, so it gets no ratio to an estimate. */
 	if (column->ratio && !job->columns[column->whole].missing &&
+	    (job->estimated & BIT(index) ||
+	     !(job->estimated & BIT(column->whole))) &&
 	    row[column->whole].mean > 0)
 		return (struct derived){ column->ratio->scale * count /
 						 row[column->whole].mean,

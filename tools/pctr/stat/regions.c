@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <math.h>
 #include <unistd.h>
 
 #include "regions/ledger.h"
@@ -19,6 +20,8 @@ struct ledgers {
 	struct entry *entry;
 	size_t count;
 	uint64_t has_counted; /* a mask of events */
+	struct metrics metrics;
+	struct pctr_events *events; /* of those */
 };
 
 /* The sum of some entries, without the library's overhead. */
@@ -111,9 +114,8 @@ static int by_name_and_thread(const void *first, const void *second)
 		       (int)(a->ledger->tid - b->ledger->tid);
 }
 
-static struct ledgers read_ledgers(const char *directory)
+static void read_ledgers(struct ledgers *all, const char *directory)
 {
-	struct ledgers all = { 0 };
 	DIR *files = opendir(directory);
 
 	if (!files)
@@ -121,12 +123,11 @@ static struct ledgers read_ledgers(const char *directory)
 	for (struct dirent *file; (file = readdir(files));)
 		if (!strncmp(file->d_name, LEDGER_PREFIX,
 			     strlen(LEDGER_PREFIX)))
-			add_ledger(&all, read_ledger(files, file->d_name));
+			add_ledger(all, read_ledger(files, file->d_name));
 	closedir(files);
-	if (!all.count)
+	if (!all->count)
 		die("no region was measured; a program marks them with pctr_region_begin() and pctr_region_end()");
-	qsort(all.entry, all.count, sizeof(*all.entry), by_name_and_thread);
-	return all;
+	qsort(all->entry, all->count, sizeof(*all->entry), by_name_and_thread);
 }
 
 /* An event that varies, such as cycles, can come out below the calibration. */
@@ -174,13 +175,51 @@ static bool is_silent(const struct ledgers *all, unsigned int event)
 	return silent;
 }
 
+/* Its value is NAN if the ledgers lack one of its events. */
+static struct metric_value value_in(const struct ledgers *all,
+				    const struct metric *metric,
+				    const struct tally *tally)
+{
+	const struct ledger *ledger = all->entry->ledger;
+	struct metric_value result = { 0 };
+	double counts[PCTR_MAX_LIST] = { 0 };
+
+	for_each_column(i, metric->formula.events) {
+		const char *name = pctr_events_name(all->events, i);
+		size_t length = strlen(name);
+
+		counts[i] = NAN;
+		for (unsigned int event = ledger->events; event--;) {
+			const char *counted = ledger->event[event];
+
+			/* A set adds ":u" for a user who may not count the kernel. */
+			if (strncasecmp(counted, name, length) != 0 ||
+			    counted[length + strspn(counted + length, ":u")] ||
+			    (counted[length] && !isnan(counts[i])))
+				continue;
+			counts[i] = (double)tally->sum[event] *
+				    pctr_events_source(all->events, i)->scale;
+			result.filtered |= is_silent(all, event);
+		}
+	}
+	result.value = pctr_formula_value(&metric->formula, counts);
+	return result;
+}
+
 static json_t *tally_as_json(const struct ledgers *all,
 			     const struct entry *entry, size_t count,
 			     json_t *json)
 {
 	struct tally tally = tally_of(entry, count);
-	json_t *events = json_array();
+	json_t *events = json_array(),
+	       *metrics = all->metrics.count ? json_array() : NULL;
 
+	for (unsigned int i = 0; i < all->metrics.count; i++)
+		json_array_append_new(
+			metrics,
+			metric_as_json(&all->metrics.metric[i],
+				       value_in(all, &all->metrics.metric[i],
+						&tally)));
 	for (unsigned int i = 0; i < entry->ledger->events; i++)
 		json_array_append_new(
 			events,
@@ -189,10 +228,11 @@ static json_t *tally_as_json(const struct ledgers *all,
 				  json_count(tally.sum[i]), "least",
 				  json_count(tally.least[i]), "may_be_filtered",
 				  is_silent(all, i) ? json_true() : NULL));
-	json_object_update_new(
-		json, json_pack("{so so so}", "calls", json_count(tally.calls),
-				"disturbed", json_count(tally.disturbed),
-				"events", events));
+	json_object_update_new(json,
+			       json_pack("{so so so so*}", "calls",
+					 json_count(tally.calls), "disturbed",
+					 json_count(tally.disturbed), "events",
+					 events, "metrics", metrics));
 	return json;
 }
 
@@ -239,6 +279,9 @@ static void print_tally(const struct job *job, const struct ledgers *all,
 			(double)tally.sum[i] / (double)tally.calls,
 			grouped(tally.least[i]), ledger->event[i],
 			is_silent(all, i) ? "  (" FILTERED ")" : "");
+	for (unsigned int i = 0; i < all->metrics.count; i++)
+		print_metric(job->out, &all->metrics.metric[i],
+			     value_in(all, &all->metrics.metric[i], &tally));
 }
 
 static void print_regions(const struct job *job, const struct ledgers *all)
@@ -271,22 +314,24 @@ static void print_regions(const struct job *job, const struct ledgers *all)
 }
 
 /* Events that no thread could count are refused before the command runs. */
-static void ask_for_regions(const struct job *job)
+static void ask_for_regions(void)
 {
-	const char *spec = job->spec ?: getenv(LEDGER_EVENTS),
-		   *parent = getenv("TMPDIR");
+	const char *parent = getenv("TMPDIR");
 	struct pctr_set *trial;
+	int err = pctr_regions_open(&trial, getenv(LEDGER_EVENTS) ?: "",
+				    getenv(LEDGER_METRICS) ?: "");
 
-	spec = spec && *spec ? spec : LEDGER_DEFAULT_EVENTS;
-	must_parse(pctr_open(&trial, spec));
+	if (err == -ENOSPC)
+		die("%s; regions are counted exactly, so ask for fewer events or metrics",
+		    pctr_error());
+	must_parse(err);
 	pctr_close(trial);
 	snprintf(own_directory, sizeof(own_directory), "%s/pctr-XXXXXX",
 		 parent && *parent ? parent : "/tmp");
 	if (!mkdtemp(own_directory))
 		die("%s: %s", own_directory, strerror(errno));
 	atexit(remove_own_directory);
-	if (setenv(LEDGER_EVENTS, spec, 1) ||
-	    setenv(LEDGER_DIRECTORY, own_directory, 1))
+	if (setenv(LEDGER_DIRECTORY, own_directory, 1))
 		die("out of memory");
 }
 
@@ -294,10 +339,18 @@ int measure_regions(struct job *job)
 {
 	static struct ledgers all;
 	struct workload *workload = &job->workload;
-	const char *directory;
+	const char *directory, *metrics;
 
+	if ((job->spec || job->metric_spec) &&
+	    (setenv(LEDGER_EVENTS, job->spec ?: "", 1) ||
+	     setenv(LEDGER_METRICS, job->metric_spec ?: "", 1)))
+		die("out of memory");
+	metrics = getenv(LEDGER_METRICS);
+	if (metrics && *metrics)
+		must_parse(pctr_metrics_parse(&all.metrics, &all.events,
+					      metrics, NULL));
 	if (workload->command) {
-		ask_for_regions(job);
+		ask_for_regions();
 		workload_start(workload);
 		while (workload_wait(workload, NULL, 0, 0))
 			;
@@ -306,7 +359,7 @@ int measure_regions(struct job *job)
 	if (!directory || !*directory)
 		die_usage("--regions needs a command, or $" LEDGER_DIRECTORY
 			  " from an earlier run");
-	all = read_ledgers(directory);
+	read_ledgers(&all, directory);
 	print_regions(job, &all);
 	return workload->status;
 }

@@ -3,12 +3,36 @@
 #include "stat.h"
 
 /* Returns whether the workload goes on at @deadline, which is 0 for its end. */
-static bool wait_until(struct job *job, uint64_t deadline)
+static bool wait_until(struct job *job, struct counters *counters,
+		       uint64_t deadline)
 {
-	while (workload_wait(&job->workload, NULL, 0, deadline))
+	for (;;) {
+		uint64_t next = counters_attend(counters);
+
+		if (!next || (deadline && deadline < next))
+			next = deadline;
+		if (!workload_wait(&job->workload, NULL, 0, next))
+			return false;
 		if (deadline && now_ns() >= deadline)
 			return true;
-	return false;
+	}
+}
+
+/* An interval or a part may lack an estimate, and says so. The whole may not. */
+static void check_estimates(const struct job *job,
+			    const struct reading *reading)
+{
+	for_each_column(i, job->estimated) {
+		if (job->interval ? job->has_estimate & BIT(i) :
+				    reading->estimates[i].share > 0)
+			continue;
+		die("%s never had two turns while the workload ran; %s",
+		    job->columns[i].name,
+		    job->interval ? "-I needs a longer interval" :
+		    job->workload.on_cpus || job->workload.pid_count ?
+				    "count for longer" :
+				    "--rerun counts a short command exactly");
+	}
 }
 
 static void print_interval(struct job *job, const char *title,
@@ -36,7 +60,7 @@ static void run_pass(struct job *job, struct counters *counters,
 	start = now_ns();
 	workload_start(&job->workload);
 	if (job->delay) {
-		if (!wait_until(job, start + job->delay))
+		if (!wait_until(job, counters, start + job->delay))
 			die("it ended before the delay did, so nothing was counted");
 		counters_take(counters, reading);
 		start = now_ns();
@@ -44,9 +68,10 @@ static void run_pass(struct job *job, struct counters *counters,
 	while (goes_on) {
 		uint64_t interval = job->interval;
 
-		goes_on = wait_until(job, interval ? start + (time / interval +
-							      1) * interval :
-						     0);
+		goes_on = wait_until(job, counters,
+				     interval ? start + (time / interval + 1) *
+								interval :
+						0);
 		if (!goes_on)
 			counters_stop(counters);
 		counters_take(counters, reading);
@@ -54,6 +79,7 @@ static void run_pass(struct job *job, struct counters *counters,
 		if (interval)
 			print_interval(job, title, reading, time);
 	}
+	check_estimates(job, reading);
 }
 
 bool run_once(struct job *job, struct counters *counters,
@@ -61,8 +87,11 @@ bool run_once(struct job *job, struct counters *counters,
 {
 	const struct workload *workload = &job->workload;
 	bool lone = job->runs == 1 && job->pass_count == 1;
-	struct reading reading = { allocate(cell(job, job->rows, 0),
-					    sizeof(uint64_t)) };
+	struct reading reading = {
+		allocate(cell(job, job->rows, 0), sizeof(uint64_t)),
+		allocate(job->estimated ? cell(job, job->rows, 0) : 0,
+			 sizeof(struct estimate))
+	};
 	struct work work = { 0 };
 	bool whole = true;
 
@@ -95,5 +124,6 @@ bool run_once(struct job *job, struct counters *counters,
 			   timeval_ns(workload->usage.ru_stime));
 	}
 	free(reading.counts);
+	free(reading.estimates);
 	return whole;
 }

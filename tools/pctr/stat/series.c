@@ -12,6 +12,17 @@ void series_add(struct series *series, uint64_t value)
 	series->squares += step * ((double)value - series->mean);
 }
 
+void series_add_margin(struct series *series, double margin, double share)
+{
+	series->margins += margin * margin;
+	series->share += (share - series->share) / series->runs;
+}
+
+double series_margin(const struct series *series)
+{
+	return sqrt(series->margins) / series->runs;
+}
+
 uint64_t series_count(const struct series *series)
 {
 	return series->runs == 1 ? series->last :

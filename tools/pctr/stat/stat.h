@@ -9,19 +9,27 @@
  *	run.c		one run, with its delay and intervals
  *	sameness.c	whether runs are alike enough to be combined
  *	compare.c	B against A, and the gate; baseline.c reads a saved A
- *	print.c		a table, CSV or JSON; ratios.c finds what stands beside a count
- *	counters.c	the counts, from the module, perf.c and clocks.c
+ *	print.c		a table, CSV or JSON
+ *	metrics.c	the values of formulas, and top-down's bars
+ *	ratios.c	what stands beside a count
+ *	counters.c	the counts, from turns.c, sets.c, perf.c and clocks.c
+ *	turns.c		events that take turns; estimate.c scales them
+ *	sets.c		the module's sets; family.c finds the tasks for a late one
  *	parts.c		the threads or CPUs of a breakdown
  *	series.c	means and intervals
  */
 #ifndef PCTR_STAT_H
 #define PCTR_STAT_H
 
+#include <dirent.h>
+
 #include "../workload.h"
+#include "estimate.h"
+#include "metrics/metrics.h"
 #include "series.h"
 
 #define EXIT_GATE 3
-#define FILTERED "may be filtered by the hypervisor"
+
 #define BIT(n) (1ULL << (n))
 #define for_each_column(i, mask)         \
 	for (uint64_t left_ = (mask), i; \
@@ -63,10 +71,12 @@ struct part {
 struct job {
 	struct workload workload;
 	struct pctr_events *events;
-	char *spec; /* each -e, joined */
+	struct metrics metrics;
+	char *spec, *metric_spec; /* each -e and each -M, joined */
+	unsigned int detail; /* how many -d */
 	uint64_t interval, delay; /* ns */
 	unsigned int runs;
-	bool regions, rerun, compare, gated, json;
+	bool regions, estimate, rerun, compare, gated, json;
 	double tolerance, fail_above;
 	enum breakdown breakdown;
 	const char *separator; /* for CSV, or NULL */
@@ -81,10 +91,14 @@ struct job {
 	char *lacking; /* why some of those are not even in the list */
 	uint64_t shown;
 	uint64_t has_counted; /* seen above 0 */
+	uint64_t has_estimate;
 	uint64_t every_mode; /* those that no modifier can narrow */
 	/* The hardware events of each run of the command. */
 	uint64_t passes[PCTR_MAX_LIST];
 	unsigned int pass_count;
+	/* If they take turns instead: those of each, and two columns of instructions. */
+	uint64_t turns[PCTR_MAX_LIST], estimated;
+	unsigned int turn_count, steady, in_turn;
 	int witness; /* the column that shows how much work a run did, or -1 */
 	int clock; /* the column of time on a CPU, or -1 */
 	const char *driver;
@@ -101,6 +115,7 @@ struct job {
 /* What one run or interval counted, row after row. */
 struct reading {
 	uint64_t *counts;
+	struct estimate *estimates; /* for the estimated columns */
 	uint64_t elapsed; /* ns */
 };
 
@@ -124,6 +139,13 @@ static inline uint64_t all_columns(const struct job *job)
 	for (enum source source = 0; source < SOURCES; source++)
 		all |= job->from[source];
 	return all;
+}
+
+/* Whether an event had too few turns in an interval, or in one part. */
+static inline bool is_unknown(const struct job *job,
+			      const struct series *series, unsigned int column)
+{
+	return job->estimated & BIT(column) && series->share <= 0;
 }
 
 /* options.c */
@@ -166,13 +188,28 @@ void add_reading(struct job *job, struct results *results,
 void print_results(const struct job *job, const struct results *results,
 		   uint64_t time);
 json_t *results_as_json(const struct job *job, const struct results *results);
-bool may_be_filtered(const struct job *job, unsigned int column);
+
 const char *value_text(const struct column *column, const struct series *series,
 		       bool with_commas);
 void print_csv_text(const struct job *job, const char *text);
-void print_text(FILE *out, const char *text);
+
 void print_missing(const struct job *job);
 const char *cpu_model(void);
+
+/* metrics.c */
+struct metric_value {
+	double value, margin; /* NAN if they are not known */
+	bool estimated, filtered;
+};
+
+struct metric_value metric_value(const struct job *job,
+				 const struct metric *metric,
+				 const struct series *row);
+json_t *metric_as_json(const struct metric *metric, struct metric_value value);
+void print_metric(FILE *out, const struct metric *metric,
+		  struct metric_value value);
+/* All of one row's, with top-down as bars. */
+void print_metric_table(const struct job *job, const struct series *row);
 
 /* ratios.c */
 struct derived {
@@ -180,6 +217,7 @@ struct derived {
 	const char *unit; /* NULL if there is nothing to show */
 };
 
+bool may_be_filtered(const struct job *job, unsigned int column);
 bool is_named(const struct column *column, const char *aliases);
 void find_ratios(struct job *job);
 struct derived derive(const struct job *job, const struct series *row,
@@ -188,10 +226,44 @@ struct derived derive(const struct job *job, const struct series *row,
 /* counters.c */
 int counters_open(struct counters **counters, struct job *job, uint64_t mask);
 void counters_start(struct counters *counters);
+/* Returns when it must be called again, or 0 for never. */
+uint64_t counters_attend(struct counters *counters);
 void counters_stop(struct counters *counters);
 /* Gives its columns' counts since the start, or since the last call. */
 void counters_take(struct counters *counters, struct reading *reading);
 void counters_close(struct counters *counters);
+
+/* turns.c. Even after a failure, turns_close() is due. */
+struct turns;
+int turns_open(struct turns **turns, struct job *job);
+void turns_start(struct turns *turns);
+uint64_t turns_deadline(const struct turns *turns);
+void turns_change(struct turns *turns);
+void turns_take(struct turns *turns, struct reading *reading);
+void turns_close(struct turns *turns);
+
+/* sets.c. Even after a failure, sets_close() is due. */
+/* The module's events of one source: a set for each thread, or else just one. */
+struct sets {
+	uint64_t mask;
+	struct pctr_set **set;
+	unsigned int count;
+};
+
+struct family;
+int sets_open(struct sets *sets, struct job *job, uint64_t mask);
+int sets_open_on_family(struct sets *sets, struct job *job, uint64_t mask,
+			struct family *family);
+int sets_run(const struct sets *sets, bool running);
+/* Adds to @totals. */
+int sets_read(const struct sets *sets, const struct job *job, uint64_t *totals);
+void sets_close(struct sets *sets);
+
+/* family.c. *@set is NULL if no member is left. */
+struct family *family_create(const struct workload *workload);
+int family_open(struct family *family, struct pctr_set **set,
+		const struct pctr_events *events, struct pctr_target target);
+void family_free(struct family *family);
 
 /* perf.c */
 struct perf_counters *perf_open(struct job *job, uint64_t mask);
@@ -207,6 +279,9 @@ uint64_t timeval_ns(struct timeval time);
 
 /* parts.c */
 void find_parts(struct job *job);
+DIR *open_threads(pid_t pid);
+/* Returns 0 after the last. */
+pid_t next_thread(DIR *threads);
 int topology(unsigned int cpu, const char *file);
 bool has_new_threads(const struct job *job);
 /* The number of a CPU that has come online since, or -1. */
