@@ -113,7 +113,8 @@ files_are_private_and_old_ones_kept() {
 
 stopped_by() {
 	rm -f perf.data
-	timeout -s "$1" 1.5 pctr record -e instructions:u -c 200000 "$split" 99999999999 >/dev/null 2>&1
+	record sh -c "$split 99999999999 & until pctr report | grep -q sixty; do sleep 0.2; done
+		kill -$1 \$PPID; wait" >/dev/null 2>&1
 	killall split
 	pctr report 2>&1
 }

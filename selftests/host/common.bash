@@ -11,6 +11,8 @@ PATH=$build/tools/bin:$PATH
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 cd "$scratch" || exit
+# Pctr keeps its copies of files here, and the test machine stays where it is.
+export PCTR_CACHE=$cache XDG_CACHE_HOME=$scratch/cache
 
 # compile PROGRAM ARGUMENTS...
 compile() {

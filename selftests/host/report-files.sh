@@ -13,7 +13,7 @@ compile split -O2 -fno-omit-frame-pointer "$top/selftests/split.c"
 compile shapes -O2 "$top/selftests/shapes.c"
 read -ra flags < <(pkg-config --cflags --libs glib-2.0 libzstd)
 compile report-rewrite -I"$top/tools/pctr" "$host/report-rewrite.c" "${flags[@]}"
-export HOME=$scratch XDG_CACHE_HOME=$scratch/cache DEBUGINFOD_URLS=''
+export HOME=$scratch DEBUGINFOD_URLS=''
 
 record() { perf_record "$1" -e cpu-clock:u -c 200000 "${@:2}" ./split $loop fork; }
 
@@ -58,13 +58,10 @@ broken_compression_is_refused() {
 	record - >plain && ./report-rewrite broken <plain >perf.data && fails_with 1 'cannot be unpacked' pctr report
 }
 
-# 0.2.0 took the square of the number of mappings.
-many_mappings_take_no_longer_than_under_perf() {
-	local TIMEFORMAT='%3U %3S'
-	perf_record perf.data -m 4096 -e cpu-clock:u -c 20000 -g ./shapes maps 30000 flips 100000 || return
-	{ time pctr report >ours; } 2>seconds
-	{ time perf report --stdio >/dev/null 2>&1; } 2>>seconds
-	head -n 5 ours | has leaf && awk '{ print; time[NR] = $1 + $2 } END { exit time[1] > time[2] }' seconds
+# The limit is of CPU time. It takes a tenth of that, and a search of every mapping several times more.
+many_mappings_are_not_all_searched() {
+	perf_record perf.data -m 4096 -e cpu-clock:u -c 20000 -g ./shapes maps 30000 flips 250000 &&
+		(ulimit -t 2 && pctr report) | has leaf
 }
 
 perfs_own_copy_has_names() {
@@ -92,7 +89,7 @@ for form in compressed2 deferred lbr; do
 	check $form rewritten $form
 done
 for test in counts_agree a_directory_agrees a_cut_pipe_has_a_gap perf_agrees_on_branches \
-	broken_compression_is_refused many_mappings_take_no_longer_than_under_perf \
+	broken_compression_is_refused many_mappings_are_not_all_searched \
 	guest_samples_are_marked perfs_own_copy_has_names debuginfod_has_names; do
 	check $test $test
 done

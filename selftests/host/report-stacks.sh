@@ -10,6 +10,10 @@
 need linux-perf binutils jq sqlite3 python3 xz-utils clang-format
 loop=100000000 source=$top/selftests/shapes.c
 compile shapes -O2 -fomit-frame-pointer "$source"
+read -ra flags < <(pkg-config --cflags --libs glib-2.0 jansson libdw libelf libzstd)
+mapfile -t objects < <(find "$build"/tools/obj/pctr/{profile,cli.o,workload.o} -name '*.o' ! -name main.o)
+compile report-places -I"$top/tools/pctr" "$host/report-places.c" "${objects[@]}" \
+	"$build/tools/lib/libpctr.a" "${flags[@]}" -liberty
 
 # With as much of each stack as "pctr record" copies.
 record() { perf_record perf.data -e cpu-clock:u -c 1000000 -m 4096 --call-graph dwarf,61440 "$@"; }
@@ -51,24 +55,19 @@ frame_pointers_stop_at_a_stray_address() {
 		stacks_are '\[cut\];stray' stray && pctr report | has 'user stacks are cut'
 }
 
-# The objects in each stack.
-perfs_stacks() {
-	perf script --no-inline --no-demangle --max-stack 1024 -F ip,sym,dso | awk '
-		NF { sub(/.*\//, "", $NF); sub(/\)$/, "", $NF); name = $NF }
-		NF && name != "([unknown]" { stack = name (stack ? ";" : "") stack }
-		!NF && stack { print stack; stack = "" }'
+# As report-places prints them. Where perf loses its way, it ends with an unmapped address.
+perfs_places() {
+	perf script --no-inline --max-stack 1024 --ns -F time,ip,dso |
+		awk '/^[^\t]/ { printf "%s%s", lines++ ? "\n" : "", $1 } /^\t/ && !/unknown/ { printf " %s", $1 }'
 }
 
-# At least 99% are whole, and perf finds no call that pctr does not.
+# At least 99% are whole, and each has the frames that perf finds, as far as those go.
 whole() {
-	record "$@" >/dev/null || return
-	pctr report --json | jq -e '.events[0] | .rows = 0 | debug | .user_stacks > 50 and
-		.cut_stacks <= .user_stacks / 100' || return
-	pctr report --json --sort object | jq -r '.events[0].rows[] | "\(.object) \(.total / 1000000)"' >ours
-	perfs_stacks | awk -F ';' '{ delete seen; for (i = 1; i <= NF; i++) total[$i] += !seen[$i]++ }
-		END { for (object in total) print object, total[object] }' >theirs
-	awk 'NR == FNR { ours[$1] = $2; next } { print $0, ours[$1]; bad += ours[$1] < $2 }
-		END { exit bad || NR == FNR }' ours theirs
+	record "$@" >/dev/null && pctr report --json | jq -e '.events[0] | .rows = 0 | debug |
+		.user_stacks > 50 and .cut_stacks <= .user_stacks / 100' && ./report-places perf.data >ours || return
+	perfs_places | awk 'NR == FNR { ours[$1] = $0 " "; next } { frames += NF - 1 }
+		index(ours[$1], $0 " ") != 1 { print "perf " $0; print "pctr " ours[$1]; bad++ }
+		END { print frames " frames agree"; exit bad || frames < 3 * FNR || NR == FNR }' ours -
 }
 
 sqlite() {

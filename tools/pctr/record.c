@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include <errno.h>
+#include <unistd.h>
 
 #include "profile/cache.h"
 #include "profile/capture.h"
@@ -261,7 +262,10 @@ static int record(int argc, char **argv)
 	if (!strcmp(recorder.writer.path, "-"))
 		die_usage("a recording must be a file, not a pipe");
 
-	recorder.capture.recording_id = g_uuid_string_random();
+	/* Nothing here reads /dev/urandom, which can take seconds just after a boot. */
+	json_object_seed(getpid());
+	recorder.capture.recording_id =
+		g_strdup_printf("%" PRId64 "-%d", g_get_real_time(), getpid());
 	recorder.capture.take_sample = write_sample;
 	recorder.capture.take_record = write_record;
 	capture_open(&recorder.capture);

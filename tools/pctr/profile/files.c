@@ -67,7 +67,7 @@ static char *name_in_cache(const struct object *object)
 	return g_compute_checksum_for_string(G_CHECKSUM_SHA256, key, -1);
 }
 
-int object_kept_file(const struct object *object)
+static int kept_file(const struct object *object)
 {
 	g_autofree char *name = name_in_cache(object);
 
@@ -239,14 +239,14 @@ static bool search(struct object *object)
 {
 	/* With no build id, only the copy is sure to be what was recorded. */
 	if (!object->build_id.size &&
-	    (object->source->fd = object_kept_file(object)) >= 0)
+	    (object->source->fd = kept_file(object)) >= 0)
 		return true;
 	if (object->kind == JIT_OBJECT)
 		return take_jit_map(object);
 	return (object->kind == VDSO_OBJECT ?
 			take_own_vdso(object) :
 			take_path(object, g_strdup(object->path))) ||
-	       take(object, object_kept_file(object)) ||
+	       take(object, kept_file(object)) ||
 	       take(object, open_as_process(object->pid, object->path)) ||
 	       take_perfs_copy(object) || take_from_debuginfod(object);
 }
@@ -317,6 +317,30 @@ static void copy_to_cache(const struct object *object, int fd)
 		cache_add(name, fd, object->kind == JIT_OBJECT);
 }
 
+int kernel_symbols_file(const struct object *kernel)
+{
+	struct object running = { .build_id = kernel_build_id(NULL) };
+	const struct object *wanted = kernel->build_id.size ? kernel : &running;
+	int fd = wanted->build_id.size ? kept_file(wanted) : -1;
+
+	if (fd >= 0 || !running.build_id.size ||
+	    !same_build(&wanted->build_id, &running.build_id) ||
+	    !kernel_symbol_address("_text"))
+		return fd;
+	/* KALLSYMS is slow to read, so the next report gets a copy too. */
+	fd = open_regular(KALLSYMS);
+	copy_to_cache(&running, fd);
+	close(fd);
+	cache_finish();
+	return kept_file(&running);
+}
+
+/* A JIT map grows while its process runs, and reading KALLSYMS would show in the profile. */
+static bool is_kept_last(const struct object *object)
+{
+	return object->kind == JIT_OBJECT || object->kind == KERNEL_OBJECT;
+}
+
 void object_keep(struct object *object)
 {
 	struct source *source = source_of(object);
@@ -325,11 +349,11 @@ void object_keep(struct object *object)
 		return;
 	if (object->kind == KERNEL_OBJECT)
 		source->fd = open_regular(KALLSYMS);
-	source->kept = source->fd >= 0 || object->kind == JIT_OBJECT;
-	if (object->kind == JIT_OBJECT)
+	else if (object->kind == JIT_OBJECT)
 		object_file(object);
-	else if (source->kept && !(object->kind == FILE_OBJECT &&
-				   has_changed(source->fd, &source->info)))
+	source->kept = source->fd >= 0 || is_kept_last(object);
+	if (source->kept && !is_kept_last(object) &&
+	    !has_changed(source->fd, &source->info))
 		copy_to_cache(object, source->fd);
 }
 
@@ -339,9 +363,10 @@ void object_drop_file(struct object *object)
 
 	if (!source)
 		return;
-	/* A JIT map grows for as long as its process runs, so it is copied last. */
-	if (object->kind == JIT_OBJECT && source->kept)
-		copy_to_cache(object, object_file(object));
+	if (source->kept && is_kept_last(object))
+		copy_to_cache(object, object->kind == JIT_OBJECT ?
+					      object_file(object) :
+					      source->fd);
 	if (source->fd >= 0)
 		close(source->fd);
 	if (source->directory >= 0)

@@ -7,8 +7,8 @@
 
 /* Returns a descriptor that stays the object's, or -1 after a warning. */
 int object_file(struct object *object);
-/* The same for the kernel's list of symbols, if a copy was kept. The caller closes it. */
-int object_kept_file(const struct object *object);
+/* A copy of KALLSYMS as the recorded kernel had it, or -1. The caller closes it. */
+int kernel_symbols_file(const struct object *kernel);
 /* Reads from @distance bytes after the place. Returns false if it cannot. */
 bool read_code(struct place place, int distance, void *to, size_t size);
 void object_drop_file(struct object *object);

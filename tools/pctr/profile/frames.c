@@ -21,11 +21,12 @@ static gboolean same_frame(gconstpointer left, gconstpointer right)
 	       a->in_kernel == b->in_kernel;
 }
 
-struct frames *frames_new(struct detail detail)
+struct frames *frames_new(struct detail detail, struct pool *pool)
 {
 	struct frames *frames = g_new0(struct frames, 1);
 
 	frames->detail = detail;
+	frames->pool = pool;
 	frames->all = g_hash_table_new(hash_frame, same_frame);
 	return frames;
 }
@@ -33,7 +34,6 @@ struct frames *frames_new(struct detail detail)
 void frames_free(struct frames *frames)
 {
 	g_hash_table_destroy(frames->all);
-	pool_clear(&frames->pool);
 	g_free(frames);
 }
 
@@ -73,19 +73,19 @@ static const char *shown_name(struct object *object)
 	return object->shown_name;
 }
 
-static const struct frame *add_frame(struct frames *frames, struct frame frame)
+static struct frame *add_frame(struct frames *frames, struct frame frame)
 {
 	struct frame *known = g_hash_table_lookup(frames->all, &frame);
 
 	if (!known) {
-		known = pool_copy(&frames->pool, &frame, sizeof(frame));
+		known = pool_copy(frames->pool, &frame, sizeof(frame));
 		g_hash_table_add(frames->all, known);
 	}
 	return known;
 }
 
-const struct frame *frames_resolve(struct frames *frames, struct place place,
-				   enum mode mode)
+struct frame *frames_resolve(struct frames *frames, struct place place,
+			     enum mode mode)
 {
 	struct frame frame = { .in_kernel = mode == IN_KERNEL };
 	struct source_line line = { 0 };

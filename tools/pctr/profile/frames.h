@@ -6,12 +6,23 @@
 #include "object.h"
 #include "pool.h"
 
+/* Whose a sample is. A member that a profile does not use is 0. */
+struct owner {
+	const char *process;
+	uint32_t pid, tid, cpu;
+};
+
 /* The texts are interned. */
 struct frame {
 	const char *object, *symbol;
 	const char *line; /* NULL unless lines were asked for */
-	const struct frame *inlined_into; /* or NULL */
+	struct frame *inlined_into; /* or NULL */
 	bool in_kernel;
+
+	/* What the profile made of it for its last owner; here, to spare a lookup. */
+	bool wanted, in_focus;
+	struct owner owner;
+	struct row *row;
 };
 
 struct detail {
@@ -24,22 +35,23 @@ struct detail {
 struct frames {
 	struct detail detail;
 	GHashTable *all;
-	struct pool pool;
+	struct pool *pool;
 	/* By object, so that each new process finds what the last one left. */
 	struct cached_frame {
 		struct place place;
-		const struct frame *frame;
+		struct frame *frame;
 	} cache[1 << FRAME_CACHE_BITS];
 };
 
-struct frames *frames_new(struct detail detail);
+/* A frame is quickest beside its row, so they come from one @pool. */
+struct frames *frames_new(struct detail detail, struct pool *pool);
 void frames_free(struct frames *frames);
-const struct frame *frames_resolve(struct frames *frames, struct place place,
-				   enum mode mode);
+struct frame *frames_resolve(struct frames *frames, struct place place,
+			     enum mode mode);
 
 /* The innermost frame there. Equal frames are the same pointer. */
-static inline const struct frame *frame_at(struct frames *frames,
-					   struct place place, enum mode mode)
+static inline struct frame *frame_at(struct frames *frames, struct place place,
+				     enum mode mode)
 {
 	struct cached_frame *cached = &frames->cache[slot_of(
 		(uintptr_t)place.object, place.offset, FRAME_CACHE_BITS)];

@@ -5,29 +5,14 @@
 #include "profile.h"
 #include "unwind.h"
 
-#define CACHE_BITS 14
 /* With inlined functions, a stack has more frames than addresses. */
 #define MAX_DEPTH (4 * MAX_CHAIN)
-
-/* Whose a sample is. A member that the recipe does not use is 0. */
-struct owner {
-	const char *process;
-	uint32_t pid, tid, cpu;
-};
-
-/* Remembers the row of a frame, and what the recipe makes of it. */
-struct row_cache {
-	const struct frame *frame;
-	struct owner owner;
-	bool wanted, in_focus;
-	struct row *row;
-};
 
 /* Innermost first. */
 struct stack {
 	unsigned int depth;
 	bool cut;
-	const struct frame *frames[MAX_DEPTH];
+	struct frame *frames[MAX_DEPTH];
 };
 
 static guint hash_row(gconstpointer pointer)
@@ -83,7 +68,6 @@ void profile_init(struct profile *profile, const struct recipe *recipe)
 void profile_forget_places(struct profile *profile)
 {
 	g_clear_pointer(&profile->frames, frames_free);
-	g_clear_pointer(&profile->cache, g_free);
 }
 
 void profile_clear(struct profile *profile)
@@ -138,17 +122,16 @@ static bool passes_filters(const struct recipe *recipe,
 	return true;
 }
 
-static void fill_cache(struct profile *profile, struct row_cache *entry)
+static void find_row(struct profile *profile, struct frame *frame)
 {
 	const struct recipe *recipe = profile->recipe;
-	const struct frame *frame = entry->frame;
-	const struct owner *owner = &entry->owner;
+	const struct owner *owner = &frame->owner;
 	struct row row = { .key = { owner->process, frame->object,
 				    frame->symbol, frame->line, owner->pid,
 				    owner->tid, owner->cpu } };
 
-	entry->wanted = passes_filters(recipe, &row.key);
-	entry->in_focus = recipe->focus &&
+	frame->wanted = passes_filters(recipe, &row.key);
+	frame->in_focus = recipe->focus &&
 			  matches(recipe->focus, frame->symbol);
 #define IF_SHOWN(column, member) \
 	(recipe->columns >> (column)&1 ? row.key.member : 0)
@@ -158,30 +141,25 @@ static void fill_cache(struct profile *profile, struct row_cache *entry)
 		IF_SHOWN(PID, pid),	    IF_SHOWN(THREAD, tid),
 		IF_SHOWN(CPU, cpu)
 	};
-	entry->row = g_hash_table_lookup(profile->rows, &row);
-	if (!entry->row) {
-		entry->row = pool_copy(&profile->pool, &row, sizeof(row));
-		g_hash_table_add(profile->rows, entry->row);
+	frame->row = g_hash_table_lookup(profile->rows, &row);
+	if (!frame->row) {
+		frame->row = pool_copy(&profile->pool, &row, sizeof(row));
+		g_hash_table_add(profile->rows, frame->row);
 	}
 }
 
-static inline const struct row_cache *find_row(struct profile *profile,
-					       const struct owner *owner,
-					       const struct frame *frame)
+/* Returns @frame, with its row and the recipe's verdicts for this owner. */
+static inline const struct frame *owned_by(struct profile *profile,
+					   const struct owner *owner,
+					   struct frame *frame)
 {
-	struct row_cache *entry = &profile->cache[slot_of(
-		(uintptr_t)frame,
-		(uintptr_t)owner->process + (owner->pid + owner->tid) * 64UL +
-			owner->cpu,
-		CACHE_BITS)];
-
-	if (entry->frame != frame || entry->owner.process != owner->process ||
-	    entry->owner.pid != owner->pid || entry->owner.tid != owner->tid ||
-	    entry->owner.cpu != owner->cpu) {
-		*entry = (struct row_cache){ frame, *owner };
-		fill_cache(profile, entry);
+	if (frame->owner.process != owner->process ||
+	    frame->owner.pid != owner->pid || frame->owner.tid != owner->tid ||
+	    frame->owner.cpu != owner->cpu) {
+		frame->owner = *owner;
+		find_row(profile, frame);
 	}
-	return entry;
+	return frame;
 }
 
 static void resolve_stack(struct profile *profile, const struct view *view,
@@ -192,7 +170,7 @@ static void resolve_stack(struct profile *profile, const struct view *view,
 
 	stack->depth = 0;
 	do {
-		for (const struct frame *frame =
+		for (struct frame *frame =
 			     frame_at(profile->frames, walk.place, walk.mode);
 		     frame && stack->depth < MAX_DEPTH;
 		     frame = frame->inlined_into)
@@ -236,7 +214,7 @@ static void add_to_tree(struct profile *profile, const struct owner *owner,
 	int at = (int)stack->depth - 1;
 
 	while (shape != STACKS && at >= 0 &&
-	       !find_row(profile, owner, stack->frames[at])->in_focus)
+	       !owned_by(profile, owner, stack->frames[at])->in_focus)
 		at--;
 	if (at < 0)
 		return;
@@ -275,10 +253,8 @@ void profile_add(struct profile *profile, struct machine *machine,
 	uint64_t chain[MAX_CHAIN];
 	struct stack stack;
 
-	if (!profile->frames) {
-		profile->frames = frames_new(recipe->detail);
-		profile->cache = g_new0(struct row_cache, 1 << CACHE_BITS);
-	}
+	if (!profile->frames)
+		profile->frames = frames_new(recipe->detail, &profile->pool);
 	profile->now.samples++;
 	profile->now.events += sample.period;
 	if (recipe->shape == OWN_ROWS)
@@ -289,8 +265,8 @@ void profile_add(struct profile *profile, struct machine *machine,
 
 	for (unsigned int i = 0;
 	     i < (recipe->shape == OWN_ROWS ? 1 : stack.depth); i++) {
-		const struct row_cache *found =
-			find_row(profile, &owner, stack.frames[i]);
+		const struct frame *found =
+			owned_by(profile, &owner, stack.frames[i]);
 		struct row *row = found->row;
 
 		if (!found->wanted)

@@ -64,10 +64,9 @@ struct profile {
 	const struct recipe *recipe;
 	struct sums now, before;
 	GHashTable *rows, *nodes;
-	struct pool pool; /* of both */
+	struct pool pool; /* of those, and of frames */
 	struct node root;
 	struct frames *frames;
-	struct row_cache *cache;
 };
 
 void profile_init(struct profile *profile, const struct recipe *recipe);

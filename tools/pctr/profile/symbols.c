@@ -348,8 +348,8 @@ static struct symbols *symbols_of(struct object *object)
 		return symbols;
 	symbols = object->symbols = new_symbols();
 	if (object->kind == KERNEL_OBJECT)
-		each_kernel_symbol(object_kept_file(object), add_if_the_kernels,
-				   symbols);
+		each_kernel_symbol(kernel_symbols_file(object),
+				   add_if_the_kernels, symbols);
 	if (elf)
 		load_elf(object, symbols);
 	else if (object->kind == JIT_OBJECT)
