@@ -1,10 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0
 obj-m := pctr.o
 pctr-y := $(addprefix module/, main.o lock.o \
-	$(addprefix ui/, sysfs.o debugfs.o dev.o openbsd.o text.o) \
+	$(addprefix ui/, sysfs.o scopes.o scope-files.o target.o error.o \
+		debugfs.o dev.o openbsd.o text.o) \
 	$(addprefix core/, set.o cpu-set.o events.o rights.o hotplug.o apply.o slot.o commit.o \
 		log.o settings.o) \
-	$(addprefix scope/, task.o perf-task.o follow.o probe.o cpu.o) \
+	$(addprefix scope/, task.o perf-task.o follow.o probe.o cpu.o account.o) \
 	$(addprefix driver/, choice.o group.o shared/shared.o shared/perf.o \
 		direct/direct.o direct/counter.o direct/nmi.o direct/grant.o) \
 	$(addprefix sample/, sample.o stack.o ring.o) \

@@ -106,6 +106,32 @@ for driver in direct shared; do
 	done
 done
 
+scopes_come_from_the_file_and_stay_text() {
+	top=/sys/fs/cgroup/pctr-tests odd=$(printf 'a"\\\033[2J\377')
+	mkdir -p "$top/web" "$top/$odd" "$top/q\""
+	printf 'all = instructions:u, cycles:u\nCGroup  t\t= "/pctr-tests depth=1"\r\n' >"$scratch/conf"
+	pctr apply "$scratch/conf" || return
+	sh -c 'echo 0 >$0/web/cgroup.procs; exec "$@"' $top "$spin" $loop
+	echo 'cgroup new = /
+cgroup bad = /absent' >"$scratch/bad"
+	fails_with 1 "$scratch/bad:2: there is no cgroup" pctr apply "$scratch/bad" && [ ! -e $sys/scopes/new ] &&
+		echo 'cgroup new = /
+cgroup new = /pctr-tests' >"$scratch/bad" &&
+		fails_with 1 "$scratch/bad:2: line 1 has this name" pctr apply "$scratch/bad" && [ ! -e $sys/scopes/new ] &&
+		pctr apply "$scratch/conf" &&
+		pctr show | grep -E ' 100,[0-9,]+ .* [0-9]\.[0-9]+ +running +t:web \(cgroup=/pctr-tests/web\)' &&
+		! pctr show | grep "$(printf '\033')" &&
+		pctr show --json | has '"name": "t:web", "target": "cgroup=/pctr-tests/web"' &&
+		pctr show --prometheus >"$scratch/metrics" &&
+		grep -F '{scope="t:q\"",' "$scratch/metrics" &&
+		grep -F 'cgroup="/pctr-tests/a\"\\?[2J?",' "$scratch/metrics" &&
+		near "$(awk '/_total.scope="t:web".*"instructions/ { print $2 }' "$scratch/metrics")" $loop 100 &&
+		echo 'cgroup t = /pctr-tests/web' | pctr apply - && has web <$sys/scopes/t/target &&
+		[ ! -e $sys/scopes/t:web ] && pctr apply - </dev/null && [ ! -e $sys/scopes/t ]
+}
+
+check scopes_come_from_the_file_and_stay_text scopes_come_from_the_file_and_stay_text
+
 apply_is_all_or_nothing_and_keeps_totals() {
 	echo auto >/sys/module/pctr/parameters/driver
 	printf '\357\273\277# boot\r\nALL\t= instructions:u\r\ncpus 1 = "branches:u" # one' >"$scratch/conf"

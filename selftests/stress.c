@@ -6,6 +6,7 @@
 #include <poll.h>
 #include <stdatomic.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 
 #include "lib/harness.h"
@@ -18,7 +19,7 @@
 static struct {
 	atomic_uint begun[SLOTS], finished[SLOTS];
 	atomic_uint operations, comparisons, unloads, hotplugs;
-	atomic_uint sets, accepted_calls;
+	atomic_uint sets, scopes, accepted_calls;
 } * shared;
 
 static unsigned int setting(const char *name)
@@ -207,11 +208,46 @@ static void follow_children(void)
 	pctr_events_free(events);
 }
 
+/* Cgroups and scopes come and go, while workers move between them. */
+static void change_scopes(void)
+{
+	static const char *const cgroups[] = { "/a", "/a/b", "/c" };
+	const char *cgroup = text(CGROUPS "%s", PICK(cgroups));
+	long name = random() % 4;
+
+	mkdir(cgroup, 0755);
+	put(text("%s/cgroup.procs", random() % 2 ? cgroup : CGROUPS), "0");
+	if (random() % 4)
+		put("new_scope",
+		    text("%ld cgroup=%s depth=%ld", name,
+			 random() % 3 ? cgroup : CGROUPS, random() % 3));
+	else
+		put("new_scope", text("%ld pid=%d", name, getpid()));
+	rmdir(text(CGROUPS "%s", PICK(cgroups)));
+	put("delete_scope", text("%ld", random() % 6));
+}
+
+static void read_scopes(void)
+{
+	struct pctr_share *shares;
+	struct pctr_shares list;
+
+	read_error(text("scopes/%ld/ctr0/value", random() % 4));
+	if (pctr_scopes(&list, &shares))
+		return;
+	if (list.size) {
+		BETWEEN(shares->value[0], 0, 1LL << 42);
+		shared->scopes++;
+	}
+	free(shares);
+}
+
 static const struct {
 	void (*run)(void);
 	unsigned int weight;
 } operations[] = {
-	{ write_something, 300 }, { compare_totals, 420 },
+	{ write_something, 300 }, { compare_totals, 350 },
+	{ change_scopes, 30 },	  { read_scopes, 40 },
 	{ read_samples, 100 },	  { use_device, 70 },
 	{ follow_children, 30 },  { change_parameters, 20 },
 	{ go_idle, 15 },	  { use_perf, 15 },
@@ -244,6 +280,7 @@ TEST(random_operations_race, AUTO)
 	shared = mmap(NULL, sizeof(*shared), PROT_READ | PROT_WRITE,
 		      MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 	PUT(PARAMETERS "max_rate", "2000");
+	make_cgroup("/");
 	for (int i = 0; i < WORKERS; i++) {
 		srandom(setting("PCTR_SEED") * WORKERS + i);
 		workers[i] = fork();
@@ -255,10 +292,11 @@ TEST(random_operations_race, AUTO)
 	printf("# seed %u: %u operations, %u totals compared, %u hotplugs, %u unloads\n",
 	       setting("PCTR_SEED"), shared->operations, shared->comparisons,
 	       shared->hotplugs, shared->unloads);
-	printf("# %u sets read, %u random calls accepted\n", shared->sets,
-	       shared->accepted_calls);
+	printf("# %u sets and %u scopes read, %u random calls accepted\n",
+	       shared->sets, shared->scopes, shared->accepted_calls);
 	CHECK(shared->operations >= total && shared->comparisons > 0);
-	CHECK(shared->sets > 0 && shared->accepted_calls > 0);
+	CHECK(shared->sets > 0 && shared->scopes > 0 &&
+	      shared->accepted_calls > 0);
 }
 
 TEST(load_sample_and_unload, BOTH)
@@ -368,6 +406,30 @@ static int open_sets(void)
 static void check_idle(int error)
 {
 	SAME_TEXT(get("cpu0/driver"), "idle");
+}
+
+static int add_scopes(void)
+{
+	return put("new_scope", "a cgroup=" OUR_CGROUP " depth=1") ?:
+		       put("new_scope", text("b pid=%d", getpid()));
+}
+
+static void remove_scopes(int error)
+{
+	EQUAL(put("delete_scope", "b"), error ? ENOENT : 0);
+	put("delete_scope", "a");
+	EQUAL(read_error("scopes/a:b/target"), ENOENT);
+}
+
+TEST(a_failed_scope_unwinds, AUTO | DEBUG_KERNEL)
+{
+	scaled(1);
+	PUT(FAILSLAB "ignore-gfp-wait", "N");
+	PUT(FAILSLAB "verbose", "0");
+	make_cgroup("/b");
+	/* This keeps the probes, which the kernel warns if it cannot add. */
+	PUT("new_scope", "first cgroup=" OUR_CGROUP "/b depth=1");
+	fail_each_allocation(1, add_scopes, remove_scopes);
 }
 
 TEST(failed_allocations_unwind, BOTH | DEBUG_KERNEL)

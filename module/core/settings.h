@@ -32,6 +32,8 @@ enum pctr_field {
 struct pctr_edit {
 	enum pctr_field field;
 	struct pctr_settings to;
+	bool named; /* the event is not a number, but this on each CPU */
+	enum pctr_portable meaning;
 };
 
 struct pctr_name {

@@ -2,6 +2,16 @@
 /* What a read or write of a slot means, on one CPU or on all. */
 #include "core/slot.h"
 
+static int resolve_name(const struct pctr_slot *slot,
+			enum pctr_portable meaning, struct pctr_event *event,
+			struct pctr_why *why)
+{
+	if (pctr_portable_event(pctr_pmu(slot->cpu)->core, meaning, event))
+		return 0;
+	return pctr_refuse(why, -EOPNOTSUPP, "cpu%u has no event of this name",
+			   slot->cpu);
+}
+
 int pctr_slot_edit(struct pctr_address address, const struct pctr_edit *edit,
 		   struct pctr_why *why)
 {
@@ -14,6 +24,9 @@ int pctr_slot_edit(struct pctr_address address, const struct pctr_edit *edit,
 		struct pctr_settings next = slot->now;
 		bool restart = pctr_edit_apply(edit, &next);
 
+		if (!err && edit->named)
+			err = resolve_name(slot, edit->meaning, &next.event,
+					   why);
 		err = err ?: pctr_slot_stage(slot, next, restart, all, why);
 	}
 	if (err)
@@ -139,25 +152,71 @@ int pctr_slot_check_sum(struct pctr_address address, struct pctr_why *why)
 	return 0;
 }
 
+static int read_value(struct pctr_address address, u64 *value,
+		      struct pctr_why *why)
+{
+	struct pctr_slot *slot;
+	int err;
+
+	*value = 0;
+	pctr_cpu_read(pctr_address_cpus(address), NULL, BIT(address.index));
+	if (address.cpu != PCTR_ALL_CPUS)
+		return pctr_slot_value(
+			&pctr_cpu(address.cpu)->slot[address.index], value,
+			why);
+	err = pctr_slot_check_sum(address, why);
+	for_each_slot_at(slot, address)
+		err = err ?: pctr_slot_value(slot, value, why);
+	return err;
+}
+
 int pctr_slot_get_value(struct pctr_address address, u64 *value,
 			struct pctr_why *why)
 {
-	struct pctr_slot *slot;
-	int err = 0;
+	int err;
 
-	*value = 0;
-	lock_and_read(address);
-	if (address.cpu != PCTR_ALL_CPUS) {
-		err = pctr_slot_value(
-			&pctr_cpu(address.cpu)->slot[address.index], value,
-			why);
-	} else {
-		err = pctr_slot_check_sum(address, why);
-		for_each_slot_at(slot, address)
-			err = err ?: pctr_slot_value(slot, value, why);
-	}
+	mutex_lock(&pctr_lock);
+	err = read_value(address, value, why);
 	mutex_unlock(&pctr_lock);
 	return err;
+}
+
+/* What @account has of the sum over all CPUs. If that is an error, so is this. */
+int pctr_slot_get_share(const struct pctr_account *account, unsigned int index,
+			u64 *value, struct pctr_why *why)
+{
+	struct pctr_total health;
+	int err;
+
+	mutex_lock(&pctr_lock);
+	err = read_value((struct pctr_address){ PCTR_ALL_CPUS, index }, value,
+			 why);
+	*value = pctr_account_sum(account, index);
+	mutex_unlock(&pctr_lock);
+	health = pctr_account_health(account);
+	return err ?: pctr_total_check(&health, why);
+}
+
+/* Reads every CPU at once, and says which slots add up. Those of sets are left out. */
+void pctr_slots_read_sums(struct pctr_shares *sums)
+{
+	const struct pctr_cpu *first =
+		pctr_cpu(cpumask_first(&pctr_known_cpus));
+	struct pctr_slot *slot;
+	struct pctr_why why;
+	unsigned int index;
+
+	pctr_cpu_read(&pctr_known_cpus, NULL, PCTR_ALL_SLOTS);
+	for_each_slot(index, first->slots_on) {
+		struct pctr_address all = { PCTR_ALL_CPUS, index };
+
+		if (first->slot[index].owner || pctr_slot_check_sum(all, &why))
+			continue;
+		sums->counters |= BIT(index);
+		sums->events[index] = first->slot[index].now.event;
+		for_each_slot_at(slot, all)
+			sums->inexact |= is_inexact(slot) << index;
+	}
 }
 
 int pctr_slot_set_value(struct pctr_address address, u64 value,
@@ -184,6 +243,8 @@ int pctr_slot_set_value(struct pctr_address address, u64 value,
 		if (!err && !pctr_slot_value(slot, &own, why))
 			slot->offset += value - own;
 	}
+	if (!err)
+		pctr_accounts_zero(pctr_address_cpus(address), address.index);
 	mutex_unlock(&pctr_lock);
 	return err;
 }

@@ -4,6 +4,7 @@
 #define PCTR_SLOT_H
 
 #include "core/settings.h"
+#include "scope/account.h"
 #include "scope/scope.h"
 
 #define PCTR_ALL_CPUS (-1)
@@ -80,11 +81,14 @@ bool pctr_slot_settings(struct pctr_address address, enum pctr_field field,
 const char *pctr_slot_state(struct pctr_address address, pid_t *owner);
 int pctr_slot_get_value(struct pctr_address address, u64 *value,
 			struct pctr_why *why);
+int pctr_slot_get_share(const struct pctr_account *account, unsigned int index,
+			u64 *value, struct pctr_why *why);
 int pctr_slot_set_value(struct pctr_address address, u64 value,
 			struct pctr_why *why);
 int pctr_slots_snapshot(struct pctr_state *states, u32 *count);
 /* These need it. */
 struct pctr_settings pctr_slot_now(const struct pctr_slot *slot);
+void pctr_slots_read_sums(struct pctr_shares *sums);
 int pctr_slot_check_sum(struct pctr_address address, struct pctr_why *why);
 int pctr_slot_value(const struct pctr_slot *slot, u64 *value,
 		    struct pctr_why *why);

@@ -18,17 +18,21 @@ static inline void pctr_total_spoil(struct pctr_total *total,
 		WRITE_ONCE(total->inexact, reason);
 }
 
-/* Another CPU may be adding to @part. */
-static inline void pctr_total_add(struct pctr_total *sum,
-				  const struct pctr_total *part)
+/* Another CPU may be adding to it, and a 32-bit kernel loads it in two halves. */
+static inline u64 pctr_load_count(const u64 *count)
 {
 	u64 value;
 
-	/* A 32-bit kernel loads it in two halves. */
 	do
-		value = READ_ONCE(part->value);
-	while (BITS_PER_LONG < 64 && value != READ_ONCE(part->value));
-	sum->value += value;
+		value = READ_ONCE(*count);
+	while (BITS_PER_LONG < 64 && value != READ_ONCE(*count));
+	return value;
+}
+
+static inline void pctr_total_add(struct pctr_total *sum,
+				  const struct pctr_total *part)
+{
+	sum->value += pctr_load_count(&part->value);
 	pctr_total_spoil(sum, READ_ONCE(part->inexact));
 }
 

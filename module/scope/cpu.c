@@ -7,6 +7,7 @@
  */
 #include <linux/smp.h>
 
+#include "scope/account.h"
 #include "scope/scope.h"
 
 /* Under pctr_lock. A cross-call made under that lock acts for its holder. */
@@ -84,6 +85,7 @@ static void take_off(struct pctr_group *group)
 		return;
 	pctr_group_verify(group);
 	pctr_group_sched_out(group);
+	pctr_accounts_charge_group(group);
 }
 
 static void hand_over(const struct pctr_member *from, struct pctr_member *to)
@@ -101,6 +103,8 @@ static void hand_over_totals(unsigned int cpu)
 	for_each_tied(group, cpu)
 		if (group->successor)
 			hand_over(group->member, group->successor->member);
+		else if (group->leaving)
+			pctr_accounts_forget(group);
 }
 
 /* Has just those of this CPU's own groups scheduled in that should be. */
@@ -215,12 +219,14 @@ static void read_here(void *argument)
 	const struct reading *reading = argument;
 
 	pctr_groups_read(reading->owner, reading->slots);
+	pctr_accounts_charge();
 }
 
 /* Brings up to date the totals of @owner's groups, or of those named in @slots. */
 void pctr_cpu_read(const struct cpumask *cpus, const void *owner,
 		   unsigned long slots)
 {
+	struct reading reading = { owner, slots };
 	bool only_here;
 
 	lockdep_assert_held(&pctr_lock);
@@ -229,11 +235,10 @@ void pctr_cpu_read(const struct cpumask *cpus, const void *owner,
 	local_irq_disable();
 	only_here = cpumask_equal(cpus, cpumask_of(smp_processor_id()));
 	if (only_here)
-		pctr_groups_read(owner, slots);
+		read_here(&reading);
 	local_irq_enable();
 	if (!only_here)
-		on_each_cpu_cond_mask(has_groups, read_here,
-				      &(struct reading){ owner, slots }, true,
+		on_each_cpu_cond_mask(has_groups, read_here, &reading, true,
 				      cpus);
 }
 
@@ -299,6 +304,7 @@ static void up_here(void *unused)
 {
 	update_here(NULL);
 	pctr_groups_thaw(PCTR_CPU_IS_DOWN);
+	pctr_accounts_sync(NULL);
 }
 
 /* A group that gets no counter is made inexact when it is scheduled in. */
@@ -317,6 +323,7 @@ static void down_here(void *unused)
 {
 	update_here(NULL);
 	pctr_groups_freeze(PCTR_CPU_IS_DOWN);
+	pctr_accounts_sync(NULL);
 	if (pctr_driver && pctr_driver->cpu_down)
 		pctr_driver->cpu_down();
 }

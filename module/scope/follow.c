@@ -99,7 +99,7 @@ static void add_watch(struct pctr_watch *watch, struct pctr_follower *follower,
 
 	watch->task = task;
 	watch->follower = follower;
-	watch->switches = follower->ops->sync_here;
+	watch->has_groups = follower->ops->has_groups;
 	watch->awaits_exec = awaits_exec;
 	list_add_rcu(&watch->in_follower,
 		     equipped ? &follower->watches : &follower->unequipped);
@@ -392,8 +392,7 @@ int pctr_follower_equip(struct pctr_follower *follower, bool running,
 /* Adds the CPU that @task runs on, or is about to, to @cpus. */
 static void note_cpu(struct task_struct *task, struct cpumask *cpus)
 {
-	/* One that is about to sleep is off its queue before it is off its CPU. */
-	if (smp_load_acquire(&task->on_rq) || task_is_on_cpu(task))
+	if (pctr_may_be_running(task))
 		__cpumask_set_cpu(task_cpu(task), cpus);
 }
 

@@ -10,8 +10,9 @@
 
 #define PCTR_WATCH_HASH_BITS 12
 
-/* A follower has either the first of these, or the others. */
+/* A follower has either sync_here(), or those after it. */
 struct pctr_follower_ops {
+	bool has_groups; /* which task.c schedules in and out */
 	/* Its watch on the current task may have changed. Interrupts are off. */
 	void (*sync_here)(void *follower);
 	/* Gives a task perf's events, those that it lacks. It sleeps. */
@@ -42,7 +43,7 @@ struct pctr_watch {
 	struct hlist_node in_table;
 	struct task_struct *task; /* the watch goes before the task can */
 	struct pctr_follower *follower;
-	bool switches; /* the follower is charged at each switch */
+	bool has_groups; /* its follower's, which a switch finds sooner here */
 	bool awaits_exec;
 	struct list_head in_follower;
 	struct pctr_watch *next; /* before it is added, and after it is removed */
@@ -61,6 +62,13 @@ pctr_watch_bucket(const struct task_struct *task)
 #define for_each_watch(watch, of)                                              \
 	hlist_for_each_entry_rcu(watch, pctr_watch_bucket(of), in_table, true) \
 		if ((watch)->task == (of))
+
+/* Whether @task is on task_cpu(), or may be about to. */
+static inline bool pctr_may_be_running(const struct task_struct *task)
+{
+	/* One that is about to sleep is off its queue before it is off its CPU. */
+	return smp_load_acquire(&task->on_rq) || task_is_on_cpu(task);
+}
 
 void pctr_follower_init(struct pctr_follower *follower,
 			struct pctr_scope *scope,

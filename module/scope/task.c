@@ -38,7 +38,7 @@ group_for(const struct pctr_watch *watch)
 	struct pctr_follower *follower = watch->follower;
 	struct pctr_group *group;
 
-	if (!watch->switches || watch->awaits_exec ||
+	if (!watch->has_groups || watch->awaits_exec ||
 	    !READ_ONCE(follower->running))
 		return NULL;
 	group = group_here(owner_of(follower));
@@ -316,7 +316,8 @@ static const struct pctr_scope_ops task_scope_ops = {
 	.close = task_scope_close,
 };
 
-static const struct pctr_follower_ops follower_ops = { .sync_here = sync_here };
+static const struct pctr_follower_ops follower_ops = { .has_groups = true,
+						       .sync_here = sync_here };
 
 /* Whether the counters may run on, and be read by rdpmc, between a task's turns. */
 static bool can_idle(const struct pctr_scope *scope)

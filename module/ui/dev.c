@@ -291,6 +291,30 @@ static int snapshot(struct pctr_states __user *at, struct pctr_why *why)
 	return put_user(list.count, &at->count) ? pctr_bad_address(why) : err;
 }
 
+/* Not inline, to keep its large structure off the stack of every other request. */
+static noinline int snapshot_scopes(struct pctr_shares __user *at,
+				    struct pctr_why *why)
+{
+	struct pctr_shares list = {};
+	struct pctr_share *shares;
+	int err = pctr_may_use_cpus(why);
+
+	if (err)
+		return err;
+	if (copy_from_user(&list, at, offsetofend(struct pctr_shares, size)))
+		return pctr_bad_address(why);
+	shares = pctr_scopes_snapshot(&list, why);
+	err = PTR_ERR_OR_ZERO(shares);
+	if (!err) {
+		if (copy_to_user(u64_to_user_ptr(list.shares), shares,
+				 list.size))
+			err = pctr_bad_address(why);
+		kvfree(shares);
+	}
+	return copy_to_user(at, &list, sizeof(list)) ? pctr_bad_address(why) :
+						       err;
+}
+
 static int apply(const void __user *from, struct pctr_why *why)
 {
 	unsigned int limit = 2 * (nr_cpu_ids + 1) * PCTR_COUNTERS;
@@ -344,6 +368,8 @@ static noinline long other_ioctl(struct file *file, unsigned int command,
 			       0;
 	case PCTR_IOC_SNAPSHOT:
 		return snapshot(argument, why);
+	case PCTR_IOC_SHARES:
+		return snapshot_scopes(argument, why);
 	case PCTR_IOC_APPLY:
 		return apply(argument, why);
 	case PCIOCRD:

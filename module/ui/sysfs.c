@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* /sys/class/pctr: a device for each CPU and one for all of them. */
+/* /sys/class/pctr: a device for each CPU, one for all of them, and one for scopes. */
 #include <linux/cpu.h>
 #include <linux/kernel_stat.h>
 #include <linux/slab.h>
@@ -26,29 +26,15 @@ struct field_attribute {
 };
 
 static DEFINE_PER_CPU(struct cpu_dir *, cpu_dirs);
-static struct cpu_dir *all_dir;
+static struct cpu_dir *all_dir, *scopes_dir;
 static enum cpuhp_state hotplug_state;
-
-static DEFINE_MUTEX(last_error_lock);
-static char last_error[sizeof(struct pctr_why) + 64];
-
-static __printf(2, 3) int note_error(int err, const char *format, ...)
-{
-	va_list args;
-
-	va_start(args, format);
-	mutex_lock(&last_error_lock);
-	vsnprintf(last_error, sizeof(last_error), format, args);
-	mutex_unlock(&last_error_lock);
-	va_end(args);
-	return err;
-}
 
 static int refused(struct kobject *kobj, const struct kobj_attribute *attr,
 		   int err, const struct pctr_why *why)
 {
-	return note_error(err, "%s/%s/%s: %s\n", kobject_name(kobj->parent),
-			  kobject_name(kobj), attr->attr.name, why->text);
+	return pctr_note_error(err, "%s/%s/%s: %s\n",
+			       kobject_name(kobj->parent), kobject_name(kobj),
+			       attr->attr.name, why->text);
 }
 
 static struct pctr_address address_of(struct kobject *kobj)
@@ -126,8 +112,7 @@ static ssize_t state_show(struct kobject *kobj, struct kobj_attribute *attr,
 	pid_t owner;
 	const char *state = pctr_slot_state(address_of(kobj), &owner);
 
-	return owner ? sysfs_emit(page, "%s %d\n", state, owner) :
-		       sysfs_emit(page, "%s\n", state);
+	return pctr_state_format(state, owner, page);
 }
 
 #define FIELD_ATTR(name, field)                                    \
@@ -272,12 +257,7 @@ static ssize_t last_error_show(class_const struct class *class,
 			       class_const struct class_attribute *attr,
 			       char *page)
 {
-	int length;
-
-	mutex_lock(&last_error_lock);
-	length = sysfs_emit(page, "%s", last_error);
-	mutex_unlock(&last_error_lock);
-	return length;
+	return pctr_last_error_format(page);
 }
 
 static ssize_t driver_reason_show(class_const struct class *class,
@@ -300,19 +280,55 @@ static ssize_t clear_samples_store(class_const struct class *class,
 	struct pctr_why why;
 	int err = pctr_clear_samples(&why);
 
-	return err ? note_error(err, "clear_samples: %s\n", why.text) : size;
+	return err ? pctr_note_error(err, "clear_samples: %s\n", why.text) :
+		     size;
+}
+
+static ssize_t store_text(const struct class_attribute *attr,
+			  const char *buffer, size_t size,
+			  int (*take)(char *text, struct pctr_why *why))
+{
+	struct pctr_why why;
+	char *text = pctr_clean_text(buffer, size, &why);
+	int err = PTR_ERR_OR_ZERO(text);
+
+	if (!err) {
+		err = take(text, &why);
+		kfree(text);
+	}
+	return err ? pctr_note_error(err, "%s: %s\n", attr->attr.name,
+				     why.text) :
+		     size;
+}
+
+static ssize_t new_scope_store(class_const struct class *class,
+			       class_const struct class_attribute *attr,
+			       const char *buffer, size_t size)
+{
+	return store_text(attr, buffer, size, pctr_scope_new);
+}
+
+static ssize_t delete_scope_store(class_const struct class *class,
+				  class_const struct class_attribute *attr,
+				  const char *buffer, size_t size)
+{
+	return store_text(attr, buffer, size, pctr_scope_delete);
 }
 
 static CLASS_ATTR_RO(last_error);
 static CLASS_ATTR_RO(driver_reason);
 static CLASS_ATTR_RO(holder);
 static CLASS_ATTR_WO(clear_samples);
+static CLASS_ATTR_WO(new_scope);
+static CLASS_ATTR_WO(delete_scope);
 
 static struct attribute *top_attrs[] = {
 	&class_attr_last_error.attr,
 	&class_attr_driver_reason.attr,
 	&class_attr_holder.attr,
 	&class_attr_clear_samples.attr,
+	&class_attr_new_scope.attr,
+	&class_attr_delete_scope.attr,
 	NULL,
 };
 ATTRIBUTE_GROUPS(top);
@@ -364,10 +380,10 @@ static int add_counter_dir(struct cpu_dir *dir, unsigned int slot)
 	return err;
 }
 
-static int add_dir(struct cpu_dir **result, int cpu, unsigned long slots)
+static int add_dir(struct cpu_dir **result, const char *name,
+		   const struct device_type *type, int cpu, unsigned long slots)
 {
 	struct cpu_dir *dir = kzalloc(sizeof(*dir), GFP_KERNEL);
-	bool all = cpu == PCTR_ALL_CPUS;
 	unsigned int slot;
 	int err;
 
@@ -376,14 +392,12 @@ static int add_dir(struct cpu_dir **result, int cpu, unsigned long slots)
 	device_initialize(&dir->dev);
 	dir->cpu = cpu;
 	dir->dev.class = &pctr_class;
-	dir->dev.type = all ? &all_type : &cpu_type;
+	dir->dev.type = type;
 	/* udev should hear of it only when its counters are there. */
 	dev_set_uevent_suppress(&dir->dev, true);
-	if (!all)
+	if (type != &all_type)
 		device_set_pm_not_required(&dir->dev);
-	err = all ? dev_set_name(&dir->dev, "all") :
-		    dev_set_name(&dir->dev, "cpu%d", cpu);
-	err = err ?: device_add(&dir->dev);
+	err = dev_set_name(&dir->dev, "%s", name) ?: device_add(&dir->dev);
 	if (err) {
 		put_device(&dir->dev);
 		return err;
@@ -405,9 +419,12 @@ static int add_dir(struct cpu_dir **result, int cpu, unsigned long slots)
 /* The directory stays when the CPU goes offline, as its totals do. */
 static int add_cpu_dir(unsigned int cpu)
 {
+	char name[16];
+
 	if (per_cpu(cpu_dirs, cpu))
 		return 0;
-	return add_dir(per_cpu_ptr(&cpu_dirs, cpu), cpu,
+	snprintf(name, sizeof(name), "cpu%u", cpu);
+	return add_dir(per_cpu_ptr(&cpu_dirs, cpu), name, &cpu_type, cpu,
 		       pctr_pmu(cpu)->counters);
 }
 
@@ -425,6 +442,7 @@ static void remove_class(void)
 {
 	unsigned int cpu;
 
+	remove_dir(scopes_dir);
 	remove_dir(all_dir);
 	for_each_possible_cpu(cpu)
 		remove_dir(per_cpu(cpu_dirs, cpu));
@@ -437,7 +455,8 @@ int pctr_sysfs_init(void)
 
 	if (err)
 		return err;
-	err = add_dir(&all_dir, PCTR_ALL_CPUS, common_counters()) ?:
+	err = add_dir(&all_dir, "all", &all_type, PCTR_ALL_CPUS, common_counters()) ?:
+		      add_dir(&scopes_dir, "scopes", NULL, PCTR_ALL_CPUS, 0) ?:
 		      cpuhp_setup_state(CPUHP_AP_ONLINE_DYN,
 					"pctr/sysfs:online", add_cpu_dir, NULL);
 	if (err < 0) {
@@ -445,11 +464,13 @@ int pctr_sysfs_init(void)
 		return err;
 	}
 	hotplug_state = err;
+	pctr_scopes_init(&scopes_dir->dev, common_counters());
 	return 0;
 }
 
 void pctr_sysfs_exit(void)
 {
+	pctr_scopes_exit();
 	cpuhp_remove_state_nocalls(hotplug_state);
 	remove_class();
 }

@@ -80,20 +80,35 @@ int pctr_parse_number(const char *text, u64 max, u64 *number,
 	return 0;
 }
 
-static int parse_field(struct pctr_settings *settings, enum pctr_field field,
+static int parse_event_name(struct pctr_edit *edit, const char *text,
+			    struct pctr_why *why)
+{
+	edit->meaning = pctr_portable_named(text);
+	edit->named = true;
+	if (edit->meaning < PCTR_PORTABLES)
+		return 0;
+	return pctr_refuse(
+		why, -EINVAL,
+		QUOTE
+		" is not a number such as 192 or 0xc0, nor a portable name such as cycles",
+		quoted(text));
+}
+
+static int parse_field(struct pctr_edit *edit, enum pctr_field field,
 		       unsigned int slot, const char *text,
 		       struct pctr_why *why)
 {
-	u64 number = pctr_field_get(settings, field);
+	u64 number = pctr_field_get(&edit->to, field);
 	int err = 0;
 
-	if (field == PCTR_EVENT && !strcasecmp(text, "off"))
-		return 0;
-	if (field != PCTR_EVENT || !pctr_is_fixed(slot) ||
-	    strcasecmp(text, "on"))
+	if (field != PCTR_EVENT || !isalpha(*text))
 		err = pctr_parse_number(text, numbers[field].max, &number, why);
+	else if (!strcasecmp(text, "off"))
+		return 0;
+	else if (!pctr_is_fixed(slot) || strcasecmp(text, "on"))
+		err = parse_event_name(edit, text, why);
 	if (!err)
-		pctr_field_set(settings, field, number);
+		pctr_field_set(&edit->to, field, number);
 	return err;
 }
 
@@ -178,8 +193,8 @@ static char *next_word(char **rest, char **value)
 	return word;
 }
 
-static int parse_key(struct pctr_settings *settings, unsigned int slot,
-		     const char *key, const char *value, unsigned long *seen,
+static int parse_key(struct pctr_edit *edit, unsigned int slot, const char *key,
+		     const char *value, unsigned long *seen,
 		     struct pctr_why *why)
 {
 	for (unsigned int field = 0; field < PCTR_ENABLE; field++) {
@@ -188,7 +203,7 @@ static int parse_key(struct pctr_settings *settings, unsigned int slot,
 		if (__test_and_set_bit(field, seen))
 			return pctr_refuse(why, -EINVAL, "%s is given twice",
 					   numbers[field].key);
-		return parse_field(settings, field, slot, value, why);
+		return parse_field(edit, field, slot, value, why);
 	}
 	return pctr_refuse(
 		why, -EINVAL,
@@ -212,20 +227,23 @@ static int parse_words(struct pctr_edit *edit, unsigned int slot, char *text,
 		if (flag >= 0)
 			err = parse_flag(flag, value, &flags, why);
 		else if (value && keys)
-			err = parse_key(&edit->to, slot, word, value, &seen,
-					why);
+			err = parse_key(edit, slot, word, value, &seen, why);
 		else if (keys && !strcasecmp(word, "stack"))
-			err = parse_key(&edit->to, slot, word, "1", &seen, why);
+			err = parse_key(edit, slot, word, "1", &seen, why);
 		else if (keys &&
 			 (!strcasecmp(word, "off") || !strcasecmp(word, "on") ||
+			  pctr_portable_named(word) < PCTR_PORTABLES ||
 			  (isdigit(*word) && !seen && !flags)))
-			err = parse_key(&edit->to, slot, "event", word, &seen,
-					why);
+			err = parse_key(edit, slot, "event", word, &seen, why);
 		else if (keys || value)
 			err = not_a_flag(word, why);
 		else
 			err = parse_openbsd_bits(word, &flags, why);
 	}
+	if (!err && edit->named &&
+	    ((seen & BIT(PCTR_UMASK)) || (flags & PCTR_REPLAY)))
+		return pctr_refuse(why, -EINVAL,
+				   "a name sets umask and replay itself");
 	/* An empty variable in a script must not turn a counter off. */
 	if (!err && keys && !seen && !flags)
 		return pctr_refuse(why, -EINVAL, "the config is empty");
@@ -237,11 +255,10 @@ static int parse_words(struct pctr_edit *edit, unsigned int slot, char *text,
 int pctr_edit_parse(struct pctr_edit *edit, enum pctr_field field,
 		    unsigned int slot, char *text, struct pctr_why *why)
 {
-	edit->field = field;
-	edit->to = pctr_settings_default(slot);
+	*edit = (struct pctr_edit){ field, pctr_settings_default(slot) };
 	if (field == PCTR_FLAGS || field == PCTR_CONFIG)
 		return parse_words(edit, slot, text, why);
-	return parse_field(&edit->to, field, slot, text, why);
+	return parse_field(edit, field, slot, text, why);
 }
 
 static int format_field(const struct pctr_settings *settings,
@@ -311,4 +328,10 @@ int pctr_settings_format(const struct pctr_settings *settings,
 
 	page[length - 1] = '\n';
 	return length;
+}
+
+int pctr_state_format(const char *state, pid_t owner, char *page)
+{
+	return owner ? sysfs_emit(page, "%s %d\n", state, owner) :
+		       sysfs_emit(page, "%s\n", state);
 }

@@ -78,16 +78,23 @@ const char *all_events(void)
 	return list;
 }
 
+struct perf_event_attr perf_event_at(int index)
+{
+	return (struct perf_event_attr){ .size = sizeof(struct perf_event_attr),
+					 .type = PERF_TYPE_HARDWARE,
+					 .config = event_at(index)->perfs,
+					 .exclude_kernel = 1,
+					 .exclude_guest = 1,
+					 .read_format = PERF_FORMAT_GROUP };
+}
+
 int open_perf_event(int index, pid_t pid, int cpu, int group, bool inherit)
 {
-	struct perf_event_attr attr = { .type = PERF_TYPE_HARDWARE,
-					.config = event_at(index)->perfs,
-					.exclude_kernel = 1,
-					.inherit = inherit,
-					.exclude_guest = 1,
-					.read_format = PERF_FORMAT_GROUP };
-	int fd = perf_open(&attr, pid, cpu, group);
+	struct perf_event_attr attr = perf_event_at(index);
+	int fd;
 
+	attr.inherit = inherit;
+	fd = perf_open(&attr, pid, cpu, group);
 	CHECK(fd >= 0);
 	return fd;
 }
@@ -128,11 +135,11 @@ int main(int argc, char **argv)
 	static const struct {
 		const char *name;
 		void (*run)(void);
-	} parts[] = { { "samples", bench_samples },
-		      { "reads", bench_reads },
-		      { "switches", bench_switches },
-		      { "cpus", bench_all_cpus },
-		      { "commands", bench_commands } };
+	} parts[] = {
+		{ "samples", bench_samples },	{ "reads", bench_reads },
+		{ "switches", bench_switches }, { "cgroups", bench_cgroups },
+		{ "cpus", bench_all_cpus },	{ "commands", bench_commands }
+	};
 	bool watchdog = has_watchdog();
 
 	setlinebuf(stdout);

@@ -64,6 +64,7 @@ struct perf_events {
 /* Perf's best method is a group. "perf stat" does not use one unless asked. */
 enum { INHERITED = 1, UNGROUPED = 2 };
 
+struct perf_event_attr perf_event_at(int index);
 struct perf_events open_perf(int count, pid_t pid, int cpu, unsigned int how);
 int open_perf_event(int index, pid_t pid, int cpu, int group, bool inherit);
 void read_perf(const struct perf_events *events);
@@ -72,7 +73,12 @@ void close_perf(struct perf_events *events);
 /* Starts counters in sysfs, as pctr.conf would, for sets to share. */
 void count_everywhere(const char *spec);
 
+/* A real-time child that answers each byte, and what one exchange with it costs. */
+pid_t start_echo(void);
+struct cost round_trip(void);
+
 void bench_samples(void);
+void bench_cgroups(void);
 void bench_reads(void);
 void bench_switches(void);
 void bench_all_cpus(void);

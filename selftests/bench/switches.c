@@ -8,7 +8,7 @@
 static int ping[2], pong[2];
 
 /* The fair class's own work varies by more than what is measured here. */
-static pid_t start_echo(void)
+pid_t start_echo(void)
 {
 	pid_t child;
 	char byte;
@@ -22,7 +22,7 @@ static pid_t start_echo(void)
 }
 
 /* There and back: each of the two tasks is switched out and in once. */
-static struct cost round_trip(void)
+struct cost round_trip(void)
 {
 	char byte = 0;
 

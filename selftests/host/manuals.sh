@@ -42,7 +42,7 @@ has_options() {
 has_functions() { names_all "$man/libpctr.3.scd" < <(grep -oP 'pctr_\w+' "$top/tools/lib/libpctr.map"); }
 has_ioctls() { names_all "$man/pctr.4.scd" < <(grep -oP 'define \KPCTR_IOC_\w+' "$top/include/uapi/linux/pctr.h"); }
 has_parameters() { names_all "$man/pctr.4.scd" < <(grep -rhoP 'module_param_cb\(\K\w+' "$top/module"); }
-has_files() { names_all "$man/pctr.4.scd" < <(grep -oP '^(static|FIELD).*_ATTR\w*\(\K\w+' "$top/module/ui/sysfs.c"); }
+has_files() { names_all "$man/pctr.4.scd" < <(grep -oP '^(static|FIELD).*_ATTR\w*\(\K\w+' -h "$top"/module/ui/{sysfs,scope-files}.c); }
 
 for command in show list explain set clear apply stat record report annotate diff top doctor; do
 	check "options_of_$command" has_options $command

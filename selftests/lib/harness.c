@@ -61,6 +61,7 @@ static void reset_machine(void)
 		inject(FAULT_READS_ZERO, 0);
 	}
 	reset_module();
+	remove_cgroups();
 }
 
 static void run_in_child(const struct test *test)

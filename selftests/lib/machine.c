@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <cpuid.h>
+#include <ftw.h>
 #include <grp.h>
 #include <sched.h>
 #include <stdarg.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -343,4 +345,28 @@ const char *beside_us(const char *name)
 
 	CHECK(readlink("/proc/self/exe", self, sizeof(self) - 1) > 0);
 	return text("%.*s/%s", (int)(strrchr(self, '/') - self), self, name);
+}
+
+void make_cgroup(const char *path)
+{
+	mkdir(CGROUPS, 0755);
+	CHECK(!mkdir(text(CGROUPS "%s", path), 0755) || errno == EEXIST);
+}
+
+void move_to_cgroup(pid_t pid, const char *path)
+{
+	EQUAL(put(text(CGROUPS "%s/cgroup.procs", path), text("%d", pid)), 0);
+}
+
+static int remove_cgroup(const char *path, const struct stat *status, int type,
+			 struct FTW *at)
+{
+	if (type == FTW_DP)
+		rmdir(path);
+	return 0;
+}
+
+void remove_cgroups(void)
+{
+	nftw(CGROUPS, remove_cgroup, 8, FTW_DEPTH | FTW_PHYS);
 }

@@ -38,6 +38,14 @@ void become(uid_t uid, gid_t gid);
 /* Waits for a child, which must exit with 0. */
 void join(pid_t child);
 
+#define OUR_CGROUP "/pctr-tests"
+#define CGROUPS "/sys/fs/cgroup" OUR_CGROUP
+
+/* Paths start at CGROUPS, and with a slash. A pid of 0 is the caller. */
+void make_cgroup(const char *path);
+void move_to_cgroup(pid_t pid, const char *path);
+void remove_cgroups(void);
+
 /* Runs that many user instructions, a quarter of them branches. */
 void spin(uint64_t instructions);
 extern const char spin_end[];

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <glob.h>
 #include <sys/syscall.h>
 
 #include "module.h"
@@ -28,6 +29,22 @@ void unload_module(void)
 	CHECK(!syscall(SYS_delete_module, "pctr", O_NONBLOCK));
 }
 
+static void delete_scopes(void)
+{
+	glob_t found;
+
+	if (glob("/sys/class/pctr/scopes/*/target", 0, NULL, &found))
+		return;
+	for (size_t i = 0; i < found.gl_pathc; i++) {
+		*strrchr(found.gl_pathv[i], '/') = '\0';
+		/* Those that a depth made go with their top. */
+		if (!strchr(found.gl_pathv[i], ':'))
+			PUT("delete_scope",
+			    strrchr(found.gl_pathv[i], '/') + 1);
+	}
+	globfree(&found);
+}
+
 void reset_module(void)
 {
 	load_module("");
@@ -40,6 +57,7 @@ void reset_module(void)
 		for (unsigned int i = 0; i < counters.count; i++)
 			PUT(text("%s/%s/event", dir, counters.name[i]), "off");
 	}
+	delete_scopes();
 	PUT("clear_samples", "1");
 	PUT(PARAMETERS "driver", "auto");
 	PUT(PARAMETERS "ring_kb", "512");

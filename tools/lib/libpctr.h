@@ -220,6 +220,8 @@ int pctr_drain(struct pctr_set *set,
 
 /* Returns how many counters are on, and their states for the caller to free. */
 int pctr_snapshot(struct pctr_state **states);
+/* Fills in @list, and gives its records for the caller to free; see PCTR_IOC_SHARES. */
+int pctr_scopes(struct pctr_shares *list, struct pctr_share **shares);
 /* All or nothing; see PCTR_IOC_APPLY. */
 int pctr_apply(const struct pctr_state *states, unsigned int count,
 	       unsigned int flags, enum pctr_driver_id driver);

@@ -205,6 +205,10 @@ int *pctr_drain*(struct pctr_set \*set, int (\*visit)(const struct pctr_record \
 
 ## The counters in sysfs
 
+int *pctr_scopes*(struct pctr_shares \*list, struct pctr_share \*\*shares)
+	Reads every scope at once. _list_ gets the counters and their events, and
+	_shares_ gets _list->size_ bytes of records, for the caller to *free*(3).
+
 int *pctr_snapshot*(struct pctr_state \*\*states)
 	Returns how many counters are on, and their states for the caller to
 	*free*(3).

@@ -105,7 +105,8 @@ _TERMS_ are separated by commas. One with no value is 1.
 
 ## show [--json | --prometheus] [-I MS] [-o FILE]
 
-Shows each counter that is on, and each CPU's TSC and idle time.
+Shows each counter that is on, each scope with its instructions per cycle, and
+each CPU's TSC and idle time.
 
 *-I* _MS_
 	Again at this interval, with rates.
@@ -117,6 +118,8 @@ Shows each counter that is on, and each CPU's TSC and idle time.
 	Print the counter *pctr_events_total* and the gauge *pctr_inexact*, with the
 	labels *cpu*, *counter*, *event* and *config*. An inexact counter has the
 	gauge at 1, and no total. Counters that a process holds are left out.
+	Scopes have *pctr_scope_events_total* and *pctr_scope_inexact*, with *scope*,
+	and *cgroup* or *pid*, in place of *cpu*.
 
 ## list [--pmu NAME] [--json] [PATTERN]
 

@@ -137,6 +137,30 @@ _holder_
 _clear_samples_
 	Any write empties and frees the debugfs rings.
 
+_new_scope_
+	Takes _NAME_ *cgroup=*_PATH_ [*depth=*_N_], or _NAME_ *pid=*_PID_, and makes
+	_scopes/NAME_. It fails with EEXIST if the name is taken, with EALREADY if by
+	just such a scope, and with ENOSPC past 4096 scopes.
+
+_delete_scope_
+	Takes a name, and removes that scope with those that its depth made.
+
+## A scope's files
+
+A scope has the share of each counter in _all_ that ran in a cgroup (v2) and its
+descendants, or in a process with its threads and later children. With a depth,
+each cgroup down to that level has a scope _NAME:A:B_ for as long as it exists.
+
+_target_
+	What was given to _new_scope_.
+
+_state_ (root)
+	*running*; *ended* once the target has gone; *full* if a cgroup within the
+	depth has no scope; *inexact* if a new task could not be followed.
+
+_ctrN/value_, _ctrN/state_ (root)
+	As in _all_, but counted from the scope's creation if that was later.
+
 ## Families
 
 From Nehalem to Skylake, the flag *anythread* counts both hyper-threads of a core.
@@ -225,6 +249,9 @@ zeros, and zeros at the end of a longer result.
 
 *PCTR_IOC_SNAPSHOT*, *PCTR_IOC_APPLY*
 	Read every counter in sysfs that is on; change many, all or none.
+
+*PCTR_IOC_SHARES*
+	Read every scope, with one interrupt of each CPU.
 
 *PCIOCS0* to *PCIOCS3*, *PCIOCRD*
 	OpenBSD's. *PCIOCSn* sets _all/ctrn_ from a selector, outlives the

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: MIT
 #include <ctype.h>
 #include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
 
-#include "cli.h"
+#include "scopes.h"
 
 #define DEFAULT_FILE "/etc/pctr.conf"
 #define MAX_BYTES 65536
@@ -10,17 +12,29 @@
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define BLANKS " \t"
 
+struct cgroup_line {
+	char *name, *path; /* which may end in a depth */
+	unsigned int line;
+	enum { MISSING, KEPT, MADE, BLOCKED } state;
+};
+
 struct conf {
 	const char *path;
 	unsigned int line, driver_line;
 	enum pctr_driver_id driver;
 	struct entries entries;
+	struct cgroup_line cgroups[MAX_BYTES / sizeof("cgroup a=/") + 1],
+		*cgroups_end;
 	/* How many entries there were after each line. */
 	unsigned int entries_after[MAX_BYTES + 2];
 };
 
 /* By enum pctr_driver_id. */
 static const char *const drivers[] = { "auto", "direct", "shared" };
+
+#define for_each_cgroup(each, conf)                      \
+	for (struct cgroup_line *each = (conf)->cgroups; \
+	     (each) < (conf)->cgroups_end; (each)++)
 
 #define die_at(conf, format, ...) \
 	die("%s:%u: " format, (conf)->path, (conf)->line, ##__VA_ARGS__)
@@ -72,6 +86,17 @@ static void parse_events(struct conf *conf, const char *cpus, const char *spec)
 	pctr_events_free(events);
 }
 
+static void parse_cgroup(struct conf *conf, char *name, char *path)
+{
+	if (!*path || name[strcspn(name, BLANKS)])
+		die_at(conf, "expected \"cgroup NAME = PATH\"");
+	for_each_cgroup(other, conf)
+		if (!strcmp(other->name, name))
+			die_at(conf, "line %u has this name already",
+			       other->line);
+	*conf->cgroups_end++ = (struct cgroup_line){ name, path, conf->line };
+}
+
 static void parse_line(struct conf *conf, char *value)
 {
 	char *key;
@@ -90,13 +115,16 @@ static void parse_line(struct conf *conf, char *value)
 		parse_driver(conf, unquote(trim(value)));
 	else if (value && !strcasecmp(key, "all"))
 		parse_events(conf, NULL, unquote(trim(value)));
+	else if (value && strcspn(key, BLANKS) == 6 && key[6] &&
+		 !strncasecmp(key, "cgroup", 6))
+		parse_cgroup(conf, trim(key + 6), unquote(trim(value)));
 	else if (value && !strncasecmp(key, "cpu", 3) && key[3] &&
 		 !strchr(key, '/'))
 		parse_events(conf, key + 3 + (tolower(key[3]) == 's'),
 			     unquote(trim(value)));
 	else
 		die_at(conf,
-		       "expected \"all = EVENTS\", \"cpu LIST = EVENTS\" or \"driver = NAME\"");
+		       "expected \"all = EVENTS\", \"cpu LIST = EVENTS\", \"cgroup NAME = PATH\" or \"driver = NAME\"");
 }
 
 static void parse_file(struct conf *conf)
@@ -153,7 +181,91 @@ static void check_lines(struct conf *conf)
 	}
 }
 
-static void print_entries(const struct conf *conf)
+/* Returns 0 or an errno. */
+static int write_to(const char *file, const char *text)
+{
+	int fd = open(file, O_WRONLY | O_CLOEXEC);
+	int error = fd < 0 || write(fd, text, strlen(text)) < 0 ? errno : 0;
+
+	close(fd);
+	return error;
+}
+
+static void unmake_scopes(struct conf *conf)
+{
+	for_each_cgroup(cgroup, conf)
+		if (cgroup->state == MADE)
+			write_to(SYSFS "delete_scope", cgroup->name);
+}
+
+static int make_scope(const struct cgroup_line *cgroup)
+{
+	static char text[MAX_BYTES + 16];
+
+	snprintf(text, sizeof(text), "%s cgroup=%s", cgroup->name,
+		 cgroup->path);
+	return write_to(SYSFS "new_scope", text);
+}
+
+static _Noreturn void die_of_scope(struct conf *conf,
+				   const struct cgroup_line *cgroup, int error)
+{
+	const char *reason = strchr(first_line(SYSFS "last_error"), ' ');
+
+	unmake_scopes(conf);
+	conf->line = cgroup->line;
+	die_at(conf, "%s",
+	       reason && error != EACCES ? reason + 1 : strerror(error));
+}
+
+/* The module looks for a clash last, so a scope that is only blocked is sound. */
+static void make_scopes(struct conf *conf)
+{
+	for_each_cgroup(cgroup, conf) {
+		int error = make_scope(cgroup);
+
+		if (error && error != EALREADY && error != EEXIST)
+			die_of_scope(conf, cgroup, error);
+		cgroup->state = !error		  ? MADE :
+				error == EALREADY ? KEPT :
+						    BLOCKED;
+	}
+}
+
+static bool is_wanted(struct conf *conf, const char *name)
+{
+	for_each_cgroup(cgroup, conf)
+		if (!strcmp(cgroup->name, name))
+			return cgroup->state != BLOCKED;
+	return false;
+}
+
+/* This comes last, since a scope that has gone cannot be brought back. */
+static void replace_old_scopes(struct conf *conf)
+{
+	struct scopes old;
+
+	read_scopes(&old);
+	for_each_share(share, &old) {
+		int error = share->state & PCTR_SHARE_BELOW ||
+					    is_wanted(conf, share->name) ?
+				    0 :
+				    write_to(SYSFS "delete_scope", share->name);
+
+		if (error && error != ENOENT)
+			die("cannot delete the scope %s: %s", share->name,
+			    strerror(error));
+	}
+	free(old.shares);
+	for_each_cgroup(cgroup, conf) {
+		int error = cgroup->state == BLOCKED ? make_scope(cgroup) : 0;
+
+		if (error)
+			die_of_scope(conf, cgroup, error);
+	}
+}
+
+static void print_entries(struct conf *conf)
 {
 	printf("driver %s\n", drivers[conf->driver]);
 	for (unsigned int i = 0; i < conf->entries.count; i++) {
@@ -166,6 +278,9 @@ static void print_entries(const struct conf *conf)
 		else
 			printf("cpu%u %s\n", state->cpu, config);
 	}
+	for_each_cgroup(cgroup, conf)
+		printf("cgroup %s %s\n", defuse(cgroup->name),
+		       defuse(cgroup->path));
 }
 
 static int apply(int argc, char **argv)
@@ -176,7 +291,7 @@ static int apply(int argc, char **argv)
 	static struct conf conf;
 	bool check = false;
 
-	/* Counters that run for ever should not lock perf out for ever. */
+	conf.cgroups_end = conf.cgroups;
 	while (next_option(argc, argv, "", names) != -1)
 		check = true;
 	conf.path = optind < argc ? argv[optind++] : DEFAULT_FILE;
@@ -188,16 +303,20 @@ static int apply(int argc, char **argv)
 		return 0;
 	}
 	check_lines(&conf);
-	if (apply_first(&conf, conf.entries.count, 0))
+	make_scopes(&conf);
+	if (apply_first(&conf, conf.entries.count, 0)) {
+		unmake_scopes(&conf);
 		die("%s: %s", conf.path, pctr_error());
+	}
+	replace_old_scopes(&conf);
 	return 0;
 }
 
 const struct command apply_command = {
 	"apply", apply,
 	" [--check] [FILE]\n"
-	"Makes the counters in sysfs those of FILE, by default " DEFAULT_FILE
-	", or changes\n"
-	"nothing. One that stays the same keeps its total. See pctr.conf(5).\n"
+	"Makes the counters and scopes in sysfs those of FILE, by default " DEFAULT_FILE
+	",\n"
+	"or changes nothing. One that stays the same keeps its total. See pctr.conf(5).\n"
 	"  --check   only print what FILE asks for; this needs no module\n"
 };

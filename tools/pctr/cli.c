@@ -164,6 +164,26 @@ double percent_option(const char *option, const char *text)
 	return percent / 100;
 }
 
+/* Finding a name goes through every event, and all CPUs tend to have the same. */
+const struct description *describe_event(const struct pctr_event *event)
+{
+	static struct description *list;
+	struct description *known = list;
+
+	while (known && memcmp(&known->event, event, sizeof(*event)) != 0)
+		known = known->next;
+	if (known)
+		return known;
+	known = allocate(1, sizeof(*known));
+	*known = (struct description){ .next = list, .event = *event };
+	list = known;
+	pctr_config_of(event, known->config, sizeof(known->config));
+	if (pctr_name_of(NULL, event, known->name, sizeof(known->name)))
+		snprintf(known->name, sizeof(known->name), "r%" PRIx64,
+			 pctr_perf_config(event));
+	return known;
+}
+
 const char *counter_name(unsigned int counter)
 {
 	static char name[16];

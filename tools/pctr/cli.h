@@ -57,6 +57,14 @@ uint64_t number_option(const char *option, const char *text, uint64_t min,
 		       uint64_t max);
 /* Such as "2", "0.5" or "2%"; returned as a fraction. */
 double percent_option(const char *option, const char *text);
+struct description {
+	struct description *next;
+	struct pctr_event event;
+	char name[256], config[256];
+};
+
+/* An event's name, and its text in sysfs. The result stays valid. */
+const struct description *describe_event(const struct pctr_event *event);
 /* "ctr2" or "fixed0", and back. */
 const char *counter_name(unsigned int counter);
 unsigned int counter_option(const char *text);

@@ -4,11 +4,11 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "cli.h"
+#include "scopes.h"
 
 struct row {
 	const struct pctr_state *state;
-	const char *name, *config;
+	const struct description *event;
 	bool has_rate;
 	double rate; /* a second, since the snapshot before */
 };
@@ -22,38 +22,10 @@ struct view {
 	struct pctr_state *states;
 	struct row *rows;
 	struct clock *clocks;
+	struct scopes scopes;
 	int count, cpus;
 	uint64_t time;
 };
-
-/* Finding a name goes through every event, and all CPUs tend to have the same. */
-static void describe(struct row *row)
-{
-	static struct known {
-		struct known *next;
-		struct pctr_event event;
-		char name[256], config[256];
-	} * list;
-	struct known *known = list;
-
-	while (known && memcmp(&known->event, &row->state->event,
-			       sizeof(known->event)) != 0)
-		known = known->next;
-	if (!known) {
-		known = allocate(1, sizeof(*known));
-		*known = (struct known){ .next = list,
-					 .event = row->state->event };
-		list = known;
-		pctr_config_of(&known->event, known->config,
-			       sizeof(known->config));
-		if (pctr_name_of(NULL, &known->event, known->name,
-				 sizeof(known->name)))
-			snprintf(known->name, sizeof(known->name), "r%" PRIx64,
-				 pctr_perf_config(&known->event));
-	}
-	row->name = known->name;
-	row->config = known->config;
-}
 
 static bool is_exact(const struct pctr_state *state)
 {
@@ -104,9 +76,11 @@ static struct view look(const struct view *before)
 	view.rows = allocate(view.count, sizeof(*view.rows));
 	for (int i = 0; i < view.count; i++) {
 		view.rows[i].state = &view.states[i];
-		describe(&view.rows[i]);
+		view.rows[i].event = describe_event(&view.states[i].event);
 		find_rate(&view.rows[i], before, view.time);
 	}
+
+	read_scopes(&view.scopes);
 
 	view.clocks = allocate(online, sizeof(*view.clocks));
 	for (int i = 0; i < online; i++) {
@@ -127,6 +101,7 @@ static void forget(struct view *view)
 	free(view->states);
 	free(view->rows);
 	free(view->clocks);
+	free(view->scopes.shares);
 }
 
 static void print_table(FILE *out, const struct view *view)
@@ -144,11 +119,13 @@ static void print_table(FILE *out, const struct view *view)
 		fprintf(out, "%-4u %-8s %-8s %22s  %s (%s)", state->cpu,
 			counter_name(state->counter), state_name(state),
 			is_exact(state) ? grouped(state->value) : "-",
-			row->name, row->config);
+			row->event->name, row->event->config);
 		if (row->has_rate)
 			fprintf(out, "  %s/s", grouped((uint64_t)row->rate));
 		fputc('\n', out);
 	}
+
+	print_scopes_table(out, &view->scopes);
 
 	fprintf(out, "\n%-4s %26s %16s\n", "CPU", "TSC", "IDLE SECONDS");
 	for (const struct clock *clock = view->clocks;
@@ -171,8 +148,8 @@ static void print_as_json(FILE *out, const struct view *view)
 			json_pack("{si ss ss ss ss so so* so*}", "cpu",
 				  state->cpu, "counter",
 				  counter_name(state->counter), "state",
-				  state_name(state), "event", row->name,
-				  "config", row->config, "value",
+				  state_name(state), "event", row->event->name,
+				  "config", row->event->config, "value",
 				  is_exact(state) ? json_count(state->value) :
 						    json_null(),
 				  "owner",
@@ -188,7 +165,8 @@ static void print_as_json(FILE *out, const struct view *view)
 					json_count(clock->tsc), "idle_ns",
 					json_count(clock->idle_ns)));
 	print_json(out,
-		   json_pack("{so so}", "counters", counters, "cpus", cpus));
+		   json_pack("{so so so}", "counters", counters, "cpus", cpus,
+			     "scopes", scopes_as_json(&view->scopes)));
 }
 
 /* Every label comes from pctr's or libpfm's tables, so none needs escaping. */
@@ -199,7 +177,7 @@ static void print_metric(FILE *out, const char *metric, const struct row *row,
 		"%s{cpu=\"%u\",counter=\"%s\",event=\"%s\",config=\"%s\"} %" PRIu64
 		"\n",
 		metric, row->state->cpu, counter_name(row->state->counter),
-		row->name, row->config, value);
+		row->event->name, row->event->config, value);
 }
 
 static void print_for_prometheus(FILE *out, const struct view *view)
@@ -221,6 +199,7 @@ static void print_for_prometheus(FILE *out, const struct view *view)
 		if (!row->state->owner)
 			print_metric(out, "pctr_inexact", row,
 				     !is_exact(row->state));
+	print_scopes_for_prometheus(out, &view->scopes);
 }
 
 /* Whoever reads the file sees the old text or the new, never a part. */
@@ -302,7 +281,7 @@ static int show(int argc, char **argv)
 const struct command show_command = {
 	"show", show,
 	" [--json | --prometheus] [-I MS] [-o FILE]\n"
-	"Shows every counter that is on, and each CPU's TSC and idle time.\n"
+	"Shows every counter that is on, every scope, and each CPU's TSC and idle time.\n"
 	"  -I MS     again every MS milliseconds, with rates\n"
 	"  -o FILE   replace FILE, atomically\n"
 };

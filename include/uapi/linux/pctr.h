@@ -290,6 +290,32 @@ struct pctr_states {
 	__u16 driver;
 };
 
+#define PCTR_SHARE_ENDED 0x1 /* its cgroup or its tasks have gone */
+#define PCTR_SHARE_INEXACT 0x2 /* and its values are 0 */
+#define PCTR_SHARE_FULL 0x4 /* some cgroup within its depth has no scope */
+#define PCTR_SHARE_BELOW 0x8 /* another scope's depth made it */
+
+/* One of the scopes in sysfs. The next record begins size bytes on. */
+struct pctr_share {
+	__u32 size;
+	__u8 state;
+	__u8 depth;
+	__u16 target; /* where in name[] "cgroup=PATH" or "pid=PID" begins */
+	__aligned_u64 value[PCTR_COUNTERS];
+	/* Two strings. A path may hold any byte but a newline. */
+	__extension__ char name[];
+};
+
+struct pctr_shares {
+	__aligned_u64 shares; /* the address of a buffer */
+	__u32 size; /* in bytes */
+	/* Out, if there are scopes: a bit for each counter that all/ adds up. */
+	__u32 counters;
+	__u32 inexact; /* those of them that have no values */
+	__u32 reserved;
+	struct pctr_event events[PCTR_COUNTERS];
+};
+
 struct pctr_error {
 	char text[192];
 };
@@ -320,6 +346,11 @@ struct pctr_error {
  * PCTR_OPEN_THREADS or PCTR_OPEN_INHERIT.
  */
 #define PCTR_IOC_ATTACH _IOW('c', 0x4a, __s32)
+/*
+ * Fills the buffer with every scope, as of one moment on each CPU, and sets
+ * size. ENOSPC if size was too small. This needs CAP_PERFMON, and no set.
+ */
+#define PCTR_IOC_SHARES _IOWR('c', 0x4b, struct pctr_shares)
 
 /*
  * OpenBSD's interface, which needs CAP_PERFMON and no set. PCIOCSn takes a

@@ -135,6 +135,25 @@ int pctr_snapshot(struct pctr_state **states)
 	return err;
 }
 
+int pctr_scopes(struct pctr_shares *list, struct pctr_share **shares)
+{
+	int err = -ENOSPC;
+
+	list->size = 65536;
+	while (err == -ENOSPC) {
+		*shares = malloc(list->size);
+		if (!*shares)
+			return fail(-ENOMEM, "out of memory");
+		list->shares = (uintptr_t)*shares;
+		err = pctr_call_once(PCTR_IOC_SHARES, list);
+		if (!err)
+			return 0;
+		free(*shares);
+	}
+	*shares = NULL;
+	return err;
+}
+
 int pctr_apply(const struct pctr_state *states, unsigned int count,
 	       unsigned int flags, enum pctr_driver_id driver)
 {
