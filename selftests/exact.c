@@ -150,12 +150,17 @@ static void *spin_briefly(void *unused)
 static void run_short_threads(int count, struct pctr_set *sampled,
 			      struct tally *tally)
 {
-	for (int i = 0; i < count; i++) {
-		pthread_t thread;
+	/* On PREEMPT_RT perf waits for RCU as each thread exits, so there they overlap. */
+	int at_once = strstr(get("/proc/version"), "PREEMPT_RT") ? 50 : 1;
+	pthread_t threads[50];
 
-		CHECK(!pthread_create(&thread, NULL, spin_briefly, NULL));
-		pthread_join(thread, NULL);
-		if (sampled && i % 100 == 99)
+	for (int done = at_once; done <= count; done += at_once) {
+		for (int i = 0; i < at_once; i++)
+			CHECK(!pthread_create(&threads[i], NULL, spin_briefly,
+					      NULL));
+		for (int i = 0; i < at_once; i++)
+			pthread_join(threads[i], NULL);
+		if (sampled && done % 100 == 0)
 			OK(pctr_drain(sampled, count_record, tally));
 	}
 }
