@@ -130,6 +130,15 @@ topdown_has_bars_and_a_command_that_works() {
 		sh -c "$(sed -n 's/ To see where: //p' out)" && pctr report | has ' spin'
 }
 
+# So short a run has wide intervals, but no share lies outside 0 to 100.
+a_metrics_interval_holds_its_exact_value() {
+	pctr stat --rerun --topdown -x, -o exact "$here/phases" 4 2000000 16000000 &&
+		pctr stat --topdown -x, -o out "$here/phases" 4 2000000 16000000 &&
+		awk -F, '$3 { next } NR == FNR { exact[$7] = $6; next } { print; split($8, said, " ") }
+			0 <= said[2] && said[2] <= exact[$7] && exact[$7] <= said[4] && said[4] <= 100 { good++ }
+			END { exit good != 4 }' exact out
+}
+
 detail_adds_to_the_usual_events() {
 	pctr stat -dd -j -o out "$spin" $loop && has '"event": "task-clock"' <out &&
 		grep -qE '"l1d-miss-rate", "value": [0-9.]+, "unit": "%", "estimate": \{"low"' out && grep -q itlb-mpki out &&
@@ -168,6 +177,7 @@ each direct phases_are_estimated children_and_processes_are_estimated
 each shared phases_are_estimated children_and_processes_are_estimated a_member_gets_estimates \
 	every_format_marks_them the_two_events_of_a_ratio_stay_together too_many_or_too_short_is_an_error \
 	each_metric_equals_its_formula topdown_has_bars_and_a_command_that_works \
+	a_metrics_interval_holds_its_exact_value \
 	detail_adds_to_the_usual_events regions_and_top_take_a_group topdown_agrees_with_perf
 [ ! -e /sys/devices/cpu_atom ] || each shared passes_fit_each_core_type
 finish

@@ -19,37 +19,67 @@ static const struct {
 	{ "smt-contention", "go to the core's other thread" },
 };
 
-/* Each estimated event moves the value by its own margin, and those add in squares. */
+static bool is_topdown(const struct metric *metric)
+{
+	return !strncmp(metric->definition.group, "topdown", strlen("topdown"));
+}
+
+/* How far an estimate can fall and rise, as sums of squares. */
+struct leeway {
+	double down, up;
+};
+
+/* A move to where the formula is undefined leaves no bound on either side. */
+static void add_move(struct leeway *leeway, double move)
+{
+	leeway->down += move >= 0 ? 0 : move * move;
+	leeway->up += move <= 0 ? 0 : move * move;
+}
+
+static double as_share(double percent, double unknown)
+{
+	return isnan(percent) ? unknown :
+	       percent < 0    ? 0 :
+	       percent > 100  ? 100 :
+				percent;
+}
+
+/* Each estimated event in turn is moved to both ends of its own interval. */
 struct metric_value metric_value(const struct job *job,
 				 const struct metric *metric,
 				 const struct series *row)
 {
-	uint64_t events = metric->formula.events;
-	struct metric_value result = { .estimated = events & job->estimated };
-	double counts[PCTR_MAX_LIST] = { 0 }, squares = 0;
+	const struct formula *formula = &metric->formula;
+	struct metric_value result = { .estimated = formula->events &
+						    job->estimated };
+	double counts[PCTR_MAX_LIST] = { 0 };
+	struct leeway leeway = { 0 };
 
-	for_each_column(i, events) {
+	for_each_column(i, formula->events) {
 		counts[i] = job->columns[i].missing ||
 					    is_unknown(job, &row[i], i) ?
 				    NAN :
 				    row[i].mean * job->columns[i].scale;
 		result.filtered |= may_be_filtered(job, i);
 	}
-	result.value = pctr_formula_value(&metric->formula, counts);
-	for_each_column(i, events & job->estimated) {
-		double count = counts[i], margin = series_margin(&row[i]), up,
-		       down;
+	result.value = pctr_formula_value(formula, counts);
+	for_each_column(i, formula->events & job->estimated) {
+		double count = counts[i], margin = series_margin(&row[i]);
 
 		counts[i] = count + margin;
-		up = fabs(pctr_formula_value(&metric->formula, counts) -
-			  result.value);
+		add_move(&leeway,
+			 pctr_formula_value(formula, counts) - result.value);
 		counts[i] = count > margin ? count - margin : 0;
-		down = fabs(pctr_formula_value(&metric->formula, counts) -
-			    result.value);
+		add_move(&leeway,
+			 pctr_formula_value(formula, counts) - result.value);
 		counts[i] = count;
-		squares += up > down ? up * up : down * down;
 	}
-	result.margin = sqrt(squares);
+	result.low = result.value - sqrt(leeway.down);
+	result.high = result.value + sqrt(leeway.up);
+	if (is_topdown(metric) && !isnan(result.value)) {
+		result.low = as_share(result.low, 0);
+		result.high = as_share(result.high, 100);
+	}
 	return result;
 }
 
@@ -68,19 +98,17 @@ json_t *metric_as_json(const struct metric *metric, struct metric_value value)
 		json_number(value.value), "unit", metric->definition.unit,
 		"estimate",
 		value.estimated ?
-			json_pack("{so so}", "low",
-				  json_number(value.value - value.margin),
-				  "high",
-				  json_number(value.value + value.margin)) :
+			json_pack("{so so}", "low", json_number(value.low),
+				  "high", json_number(value.high)) :
 			NULL,
 		"may_be_filtered", value.filtered ? json_true() : NULL);
 }
 
 static void print_remarks(FILE *out, struct metric_value value)
 {
-	if (value.estimated && isfinite(value.margin))
-		fprintf(out, "  (estimate: %.2f to %.2f)",
-			value.value - value.margin, value.value + value.margin);
+	if (value.estimated && isfinite(value.high - value.low))
+		fprintf(out, "  (estimate: %.2f to %.2f)", value.low,
+			value.high);
 	else if (value.estimated && !isnan(value.value))
 		fputs("  (estimate, with no bound)", out);
 	if (value.filtered)
@@ -101,11 +129,6 @@ void print_metric(FILE *out, const struct metric *metric,
 		fprintf(out, "%20.3f  %-*s%s", value.value, *unit ? 27 : 0,
 			name, unit);
 	print_remarks(out, value);
-}
-
-static bool is_topdown(const struct metric *metric)
-{
-	return !strncmp(metric->definition.group, "topdown", strlen("topdown"));
 }
 
 static bool in_same_chart(const struct metric *a, const struct metric *b)

@@ -272,10 +272,12 @@ static void print_csv_metric(const struct job *job, const struct line *line,
 	pctr_metric_name(metric, name, sizeof(name));
 	snprintf(text, sizeof(text), "%s%s%s", unit, *unit ? "  " : "", name);
 	print_csv_field(job, text);
-	snprintf(text, sizeof(text), "estimate: %.6g to %.6g",
-		 value.value - value.margin, value.value + value.margin);
+	snprintf(text, sizeof(text), "estimate: %.6g to %.6g", value.low,
+		 value.high);
 	if (value.estimated)
-		print_csv_field(job, isnan(value.margin) ? "estimate" : text);
+		print_csv_field(job, !isfinite(value.high - value.low) ?
+					     "estimate" :
+					     text);
 	if (value.filtered)
 		print_csv_field(job, FILTERED);
 	fputc('\n', job->out);

@@ -198,7 +198,8 @@ const char *cpu_model(void);
 
 /* metrics.c */
 struct metric_value {
-	double value, margin; /* NAN if they are not known */
+	double value; /* NAN if it is not known */
+	double low, high; /* of an estimate; not finite if there is no bound */
 	bool estimated, filtered;
 };
 
