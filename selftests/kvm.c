@@ -215,7 +215,10 @@ ON_HOST(by_default_everyone_else_can_start_later, AUTO)
 	NEAR(get_number(VALUE) - before, LOOP);
 }
 
-/* These run in a guest whose host's watchdog keeps one of the six counters. */
+/*
+ * These run in a guest whose host's watchdog keeps one of the six counters.
+ * Equal events would share one, so each has its own umask, which the model ignores.
+ */
 #define IN_GUEST(name) TEST_IF(name, BOTH, chip_is("kvm"))
 
 IN_GUEST(an_unbacked_sysfs_counter_is_an_error)
@@ -224,7 +227,8 @@ IN_GUEST(an_unbacked_sysfs_counter_is_an_error)
 
 	set_watchdog(false);
 	for (int i = 0; i < AMD_COUNTERS; i++)
-		put(text("cpu0/ctr%d/config", i), COUNTING);
+		put(text("cpu0/ctr%d/config", i),
+		    text(COUNTING ",umask=%d", i));
 	spin(5 * LOOP);
 	for (int i = 0; i < AMD_COUNTERS; i++) {
 		const char *value = text("cpu0/ctr%d/value", i);
@@ -244,7 +248,7 @@ IN_GUEST(a_set_with_an_unbacked_counter_is_an_error)
 
 	set_watchdog(false);
 	for (int i = 0; i < AMD_COUNTERS; i++)
-		OK(pctr_events_parse(&events, "instructions:u", NULL));
+		OK(pctr_events_parse(&events, text("r%xc0:u", i), NULL));
 	for (size_t i = 0; i < ARRAY_SIZE(scopes); i++) {
 		struct pctr_target target = {
 			sizeof(target), scopes[i].pid, scopes[i].flags,
