@@ -17,6 +17,8 @@ pctr-version := $(shell . $(src)/dkms.conf && echo $$PACKAGE_VERSION)
 
 ccflags-y := -I$(src)/module -I$(src)/include -I$(src)/include/uapi -I$(obj) \
 	-include $(src)/module/compat/compat.h -DPCTR_VERSION='"$(pctr-version)"'
+# Linux is C89 until 5.18.
+ccflags-y += $(if $(filter -std=gnu89,$(KBUILD_CFLAGS)),-std=gnu11)
 
 quiet_cmd_probe = PROBE   $@
       cmd_probe = $(CONFIG_SHELL) $< $(CC) $(NOSTDINC_FLAGS) $(LINUXINCLUDE) \

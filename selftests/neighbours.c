@@ -196,7 +196,7 @@ TEST(perfs_own_throttle_freezes_no_total, SHARED | EMULATED)
 }
 
 /* When perf lets a process use rdpmc, it zeroes the counters it once used. */
-TEST(a_counter_that_perf_zeroes_is_an_error, DIRECT)
+TEST_IF(a_counter_that_perf_zeroes_is_an_error, DIRECT, !kernel_is("5.10"))
 {
 	char *before = strdup(get(rdpmc_setting()));
 	int perf = perf_count(PERF_COUNT_HW_BRANCH_INSTRUCTIONS, 0);

@@ -7,14 +7,22 @@
 #include "lib/harness.h"
 #include "lib/sets.h"
 
+/* Before Linux 5.16, a fatal signal kills all who share the address space. */
+static void give_up(int signal)
+{
+	_exit(1);
+}
+
 static bool rdpmc_works(void)
 {
 	pid_t child = vfork();
 	int status;
 
 	/* It shares the address space, and with it the right. */
-	if (!child)
+	if (!child) {
+		signal(SIGSEGV, give_up);
 		_exit((int)(__builtin_ia32_rdpmc(0) & 0));
+	}
 	waitpid(child, &status, 0);
 	return !status;
 }

@@ -11,8 +11,8 @@
 
 #include <linux/version.h>
 
-#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 1, 0)
-#error "pctr needs Linux 6.1 or later"
+#if LINUX_VERSION_CODE < KERNEL_VERSION(5, 10, 0)
+#error "pctr needs Linux 5.10 or later"
 #endif
 #if !defined(CONFIG_PERF_EVENTS) || !defined(CONFIG_X86_LOCAL_APIC)
 #error "pctr needs an x86 kernel with CONFIG_PERF_EVENTS and a local APIC"
@@ -27,6 +27,7 @@
 #include <asm/perf_event.h>
 
 #include "probed.h"
+#include "compat/linux-5.h"
 
 #ifdef HAVE_CPUID_API
 #include <asm/cpuid/api.h>

@@ -162,8 +162,7 @@ void pctr_accounts_sync(void *unused)
 	change_to(current);
 }
 
-static void on_switch(void *unused, bool preempt, struct task_struct *prev,
-		      struct task_struct *next, unsigned int prev_state)
+static void on_switch(void *unused, SWITCH_ARGS)
 {
 	if (this_cpu_ptr(&tills)->cgroup_id !=
 		    cgroup_id(task_dfl_cgroup(next)) ||

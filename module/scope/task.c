@@ -108,8 +108,7 @@ static noinline void switch_groups(struct hlist_head *groups,
 }
 
 /* Every switch of the machine pays for this, under the runqueue lock. */
-static void on_switch(void *unused, bool preempt, struct task_struct *prev,
-		      struct task_struct *next, unsigned int prev_state)
+static void on_switch(void *unused, SWITCH_ARGS)
 {
 	struct hlist_head *groups = &this_cpu_ptr(&pctr_contexts)->groups[true];
 

@@ -115,10 +115,9 @@ static void run(struct test *test, int log)
 /* The test machine names its kernel, so that a missing feature fails there. */
 static bool on_debug_kernel(void)
 {
-	const char *kernel = getenv("PCTR_KERNEL");
-
-	return kernel ? !strcmp(kernel, "debug") :
-			!access("/sys/kernel/debug/kmemleak", F_OK);
+	return getenv("PCTR_KERNEL") ?
+		       kernel_is("debug") :
+		       !access("/sys/kernel/debug/kmemleak", F_OK);
 }
 
 static bool suits_this_machine(const struct test *test)

@@ -58,6 +58,12 @@ static inline bool under_direct(void)
 	return !strcmp(test_driver, "direct");
 }
 
+/* Whether this is the test machine, booted with that kernel. */
+static inline bool kernel_is(const char *name)
+{
+	return !strcmp(getenv("PCTR_KERNEL") ?: "", name);
+}
+
 /* Written to the kernel's log, this excuses the next unknown NMI. */
 #define EXPECT_UNKNOWN_NMI "selftest: an unknown NMI follows"
 

@@ -28,6 +28,13 @@ static struct buffer *buffer_of(const struct sideband *sideband,
 	return &g_array_index(sideband->buffers, struct buffer, cpu);
 }
 
+static int open_event(struct perf_event_attr *attr, pid_t task,
+		      unsigned int cpu)
+{
+	return (int)syscall(SYS_perf_event_open, attr, task, cpu, -1,
+			    PERF_FLAG_FD_CLOEXEC);
+}
+
 /* @task is -1 for all, or 0 for the command. Returns 0 or an errno. */
 static int open_dummy(struct sideband *sideband, pid_t task, unsigned int cpu)
 {
@@ -53,9 +60,13 @@ static int open_dummy(struct sideband *sideband, pid_t task, unsigned int cpu)
 		.watermark = 1,
 		.wakeup_watermark = BUFFER_BYTES / 4,
 	};
-	int fd = (int)syscall(SYS_perf_event_open, &attr, task, cpu, -1,
-			      PERF_FLAG_FD_CLOEXEC);
+	int fd = open_event(&attr, task, cpu);
 
+	/* Before Linux 5.12, a mapping's record cannot have the build ID. */
+	if (fd < 0 && errno == EINVAL) {
+		attr.build_id = 0;
+		fd = open_event(&attr, task, cpu);
+	}
 	/* The thread has ended, or the CPU is offline. */
 	if (fd < 0)
 		return errno == ESRCH || errno == ENODEV ? 0 : errno;
