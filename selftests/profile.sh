@@ -187,8 +187,9 @@ the_total_is_in_the_file() {
 
 # Under shared, counters that are set on a CPU push a task's out.
 counters_that_are_taken_are_a_gap() {
-	pctr record -e branches:u -c 100000 sh -c "$here/spin 2000000
-		pctr set r00c5,r01c5,r02c5,r04c5; $here/spin 20000000; pctr clear" 2>errors
+	pctr record -e branches:u -c 100000 taskset 1 sh -c "$here/spin 2000000
+		for mask in $(seq -s ' ' 10 30); do pctr set -C 0 r\${mask}c5 || break; done
+		$here/spin 20000000; pctr clear" 2>errors
 	[ $? = 1 ] && has 'has a gap: samples are missing' <errors &&
 		pctr report 2>/dev/null | has 'samples are missing' && gaps | has 'samples are missing' &&
 		pctr report --json 2>/dev/null | has '"counted": null'
