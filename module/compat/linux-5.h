@@ -21,9 +21,9 @@
 #endif
 
 #ifndef HAVE_CONST_KOBJ_TYPE
-#define kobject_init(kobj, type) kobject_init(kobj, (struct kobj_type *)(type))
+#define kobject_init(kobj, type) kobject_init(kobj, (void *)(type))
 #define kobject_init_and_add(kobj, type, ...) \
-	kobject_init_and_add(kobj, (struct kobj_type *)(type), __VA_ARGS__)
+	kobject_init_and_add(kobj, (void *)(type), __VA_ARGS__)
 #endif
 
 #ifndef HAVE_SIMPLE_PM_OPS
