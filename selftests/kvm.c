@@ -189,6 +189,8 @@ ON_HOST(by_default_everyone_else_can_start_later, AUTO)
 	uint64_t before, end = now_ns() + 60000000000;
 	int perf;
 
+	/* KVM comes later too, and an earlier test has loaded it. */
+	system("rmmod kvm_amd kvm 2>/dev/null");
 	PUT("cpu0/ctr0/config", COUNTING);
 
 	perf = perf_count(PERF_COUNT_HW_INSTRUCTIONS, 0);
