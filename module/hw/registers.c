@@ -161,11 +161,16 @@ static unsigned long test_counters(struct pctr_claim *claim,
 		else
 			pctr_hw_enable(claim, &reg);
 	}
-	pctr_hw_test_loop();
+	/* A hypervisor may give an earlier counter's place to a later one. */
 	for_each_slot(slot, slots) {
+		u64 before;
+
 		reg = bare_reg(claim->pmu, slot);
+		if (rdmsrq_safe(reg.counter_msr, &before))
+			continue;
+		pctr_hw_test_loop();
 		if (!rdmsrq_safe(reg.counter_msr, &value) &&
-		    value >= origin + PCTR_TEST_EVENTS)
+		    value >= before + PCTR_TEST_EVENTS)
 			counted |= BIT(slot);
 	}
 	for_each_slot(slot, slots) {
