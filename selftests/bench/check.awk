@@ -4,9 +4,9 @@
 { row = $1 " " $2 ": " $3; ratio = $6 / ($4 > 1 ? $4 : 1) }
 NR == FNR { stated[row] = ratio; next }
 {
-	# Costs this small are moved by more by the scheduler's own work.
-	margin = $3 ~ /^Switches/ && $4 < 250 ? 1.4 : 1.1
-	good = (row in stated) && ratio * margin >= stated[row]
+	# A switch is the difference of two runs, and the scheduler moves each by about 25.
+	cost = $4 - ($3 ~ /^Switches/ ? 50 : 0)
+	good = (row in stated) && $6 * 1.1 >= stated[row] * cost
 	printf "%sok %d %s: %.2fx, stated %.2fx\n", good ? "" : "not ", ++count, row, ratio, stated[row]
 	failed += !good
 }
