@@ -63,6 +63,31 @@ TEST(sets_take_no_counter_for_what_is_counted, BOTH)
 	PUT("all/ctr0/config", "0xc0");
 }
 
+/* The PMU has room for the other event, but not for both of the set's. */
+TEST(a_set_takes_counters_only_for_what_is_not_counted, SHARED)
+{
+	struct pctr_set *set;
+	uint64_t totals[2];
+	int last[2];
+
+	PUT("all/ctr0/config", "0xc0,usr");
+	for (int cpu = 0; cpu < 2; cpu++)
+		last[cpu] = fill_pmu(cpu);
+	close(last[0]);
+	EQUAL(try_open_on("instructions:u,branches:u", PCTR_THIS_THREAD,
+			  PCTR_OPEN_INHERIT, NULL),
+	      -ENOSPC);
+	CONTAINS(pctr_error(), "on cpu1");
+	close(last[1]);
+	set = open_on("instructions:u,branches:u", PCTR_THIS_THREAD,
+		      PCTR_OPEN_INHERIT, NULL);
+	OK(pctr_start(set));
+	spin_on_both();
+	OK(pctr_totals(set, totals));
+	NEAR(totals[0], 2 * LOOP);
+	NEAR(totals[1], LOOP / 2);
+}
+
 TEST(a_slot_can_change_under_those_who_share_it, BOTH)
 {
 	static const char *const writes[][2] = {

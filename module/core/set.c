@@ -102,6 +102,20 @@ static int find_room(const struct pctr_set *set, struct pctr_why *why)
 	return shared;
 }
 
+/* Whether a set on tasks uses the CPUs' counters, which count @shared already. */
+static bool joins_cpus(const struct pctr_scope *scope, unsigned long shared)
+{
+	/* A thread that counts itself may change to events that no CPU counts. */
+	if (scope->thread == current)
+		return false;
+	/*
+	 * Perf's events on a task would take a second counter for those. Starting
+	 * the rest on every CPU needs the right to count whole CPUs.
+	 */
+	return shared == BIT(scope->count) - 1 ||
+	       (shared && scope->privileged && !scope->rings);
+}
+
 /* Opens any scope but that of perf's per-task events, which must wait for the unlock. */
 static int open_locked(struct pctr_set *set, enum pctr_driver_id wanted,
 		       struct pctr_why *why)
@@ -129,9 +143,7 @@ static int open_locked(struct pctr_set *set, enum pctr_driver_id wanted,
 	shared = find_room(set, why);
 	if (shared < 0)
 		return shared;
-	/* A thread that counts itself may change to events that no CPU counts. */
-	if (scope->driver == &pctr_direct_driver ||
-	    (shared == BIT(scope->count) - 1 && scope->thread != current))
+	if (scope->driver == &pctr_direct_driver || joins_cpus(scope, shared))
 		return pctr_task_scope_open(scope, why);
 	err = pctr_perf_find_pmus(&scope->pmus, why);
 	if (scope->flags & PCTR_OPEN_VIA_PERF) {

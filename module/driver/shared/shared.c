@@ -181,6 +181,13 @@ static int shared_get(struct pctr_group *group, struct list_head *groups,
 			member->counter->users++;
 		else
 			err = err ?: create(member, group->cpu, why);
+		/* Nothing is leaving that could make way for a group of tasks. */
+		if (!err && group->of_tasks && member->counter->waiting)
+			err = pctr_refuse(
+				why, -ENOSPC, "on cpu%u, %s", group->cpu,
+				member->counter->unbacked ?
+					PCTR_UNBACKED :
+					"perf has too few counters free; the NMI watchdog takes one");
 	}
 	return err;
 }
