@@ -63,8 +63,8 @@ perfs_places() {
 
 # At least 99% are whole, and each has the frames that perf finds, as far as those go.
 whole() {
-	record "$@" >/dev/null && pctr report --json | jq -e '.events[0] | .rows = 0 | debug |
-		.user_stacks > 50 and .cut_stacks <= .user_stacks / 100' && ./report-places perf.data >ours || return
+	record -c 500000 "$@" >/dev/null && pctr report --json | jq -e '.events[0] | .rows = 0 | debug |
+		.user_stacks > 100 and .cut_stacks <= .user_stacks / 100' && ./report-places perf.data >ours || return
 	perfs_places | awk 'NR == FNR { ours[$1] = $0 " "; next } { frames += NF - 1 }
 		index(ours[$1], $0 " ") != 1 { print "perf " $0; print "pctr " ours[$1]; bad++ }
 		END { print frames " frames agree"; exit bad || frames < 3 * FNR || NR == FNR }' ours -
@@ -94,5 +94,5 @@ done
 check python whole /usr/bin/python3 -c 'import json
 for i in range(50000): json.loads(json.dumps([i] * 20))'
 check xz_with_threads whole xz -1 -T2 --block-size=500k -c /usr/bin/python3
-check c++ whole clang-format "$top"/tools/pctr/profile/*.c
+check c++ whole clang-format "$top"/{tools/pctr,module}/*/*.c
 finish
