@@ -130,6 +130,11 @@ TEST(a_foreign_nmi_is_not_swallowed, DIRECT | EMULATED)
 	sleep_ms(150);
 	PUT("cpu0/ctr0/config", "event=0xc0,usr,period=100000");
 	spin(LOOP / 10);
+	/* On AMD, any NMI within 100 ms of an overflow may be that overflow's. */
+	if (!is_intel()) {
+		PUT("cpu0/ctr0/period", "2000000000");
+		sleep_ms(150);
+	}
 	check_foreign_nmi_is_reported();
 	PUT("cpu0/ctr0/event", "off");
 	check_foreign_nmi_is_reported();

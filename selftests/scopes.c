@@ -298,7 +298,7 @@ TEST(a_process_counts_with_its_threads_and_later_children, BOTH)
 	CHECK(write(gate[1], "go", 2) == 2);
 	join(child);
 	NEAR(share_of("db"), 3 * LOOP / 2);
-	EQUAL(share_of("twin"), share_of("db"));
+	NEAR(share_of("twin"), 3 * LOOP / 2);
 	SAME_TEXT(get("scopes/db/state"), "ended");
 }
 

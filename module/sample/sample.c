@@ -240,11 +240,11 @@ void pctr_sampling_reset(void)
 		struct budget *budget = per_cpu_ptr(&budgets, cpu);
 
 		irq_work_sync(&budget->work);
-		if (!hrtimer_cancel(&budget->timer))
-			refill(budget, 0);
-		else if (smp_call_function_single(cpu, end_throttle, budget,
-						  true))
+		if (hrtimer_cancel(&budget->timer) &&
+		    smp_call_function_single(cpu, end_throttle, budget, true))
 			budget->throttled = false;
+		/* As if long ago, so that it is renewed at whatever the rate is by then. */
+		refill(budget, 0);
 	}
 }
 

@@ -93,22 +93,30 @@ static bool read_page(const struct perf_pages *pages,
 
 /*
  * On a hybrid CPU, an event that is on no counter may be only another type's, or
- * may have been evicted. Only read() tells, so that is asked after each switch.
+ * may have been evicted. Only read() tells. That is asked whenever the thread has
+ * been on another type, which shows in how long the event here has waited.
  */
 static int read_slot(const struct perf_pages *pages, struct perf_slot *slot,
 		     bool own_thread, uint64_t *total)
 {
-	uint32_t locks = 0;
+	uint64_t waited = 0;
 	bool placed = false;
 	uint64_t count;
 
 	*total = 0;
 	for (unsigned int type = 0; own_thread && type < pages->types; type++) {
-		placed |= read_page(pages, &slot->of_type[type], &count);
+		const struct perf_counter *counter = &slot->of_type[type];
+
+		if (read_page(pages, counter, &count)) {
+			placed = true;
+			waited += (counter->page->time_enabled -
+				   counter->page->time_running) *
+					  PCTR_CORE_TYPES +
+				  type;
+		}
 		*total += count;
-		locks += slot->of_type[type].page->lock;
 	}
-	if (placed && (pages->types == 1 || locks == slot->checked_locks))
+	if (placed && (pages->types == 1 || waited == slot->checked_at))
 		return 0;
 
 	*total = placed ? *total : 0;
@@ -119,7 +127,7 @@ static int read_slot(const struct perf_pages *pages, struct perf_slot *slot,
 				    "perf gave the counter to another event");
 		*total += placed ? 0 : count;
 	}
-	slot->checked_locks = locks;
+	slot->checked_at = placed ? waited : UINT64_MAX;
 	return 0;
 }
 

@@ -23,7 +23,7 @@ struct perf_pages {
 		uint64_t offset;
 		struct perf_counter of_type[PCTR_CORE_TYPES];
 		unsigned int opened; /* how many of those are */
-		uint32_t checked_locks; /* their pages', when none was evicted */
+		uint64_t checked_at; /* see read_slot() */
 	} slot[PCTR_MAX_EVENTS], *end;
 };
 
