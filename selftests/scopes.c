@@ -394,7 +394,7 @@ TEST(events_have_portable_names, BOTH)
 	NEAR(get_number("all/ctr1/value"), LOOP / 4);
 
 	/* A name replaces the unit mask too, and keeps the flags. */
-	PUT("all/ctr1/umask", "1");
+	PUT("all/ctr1/config", "off,umask=1,usr");
 	PUT("all/ctr1/event", "instructions");
 	SAME_TEXT(get("all/ctr1/config"), "event=0xc0,usr");
 	REFUSED("all/ctr1/event", "instrutions", EINVAL, "portable name");

@@ -55,8 +55,13 @@ TEST(sets_take_no_counter_for_what_is_counted, BOTH)
 		      beside_us("spin"), LOOP)),
 	      0);
 
-	/* The counter cannot go to another event, and nothing is lost by asking. */
-	REFUSED("all/ctr0/config", "0xc0", EBUSY, "on cpu0");
+	/*
+	 * The counter cannot go to another event, and nothing is lost by asking.
+	 * On a hybrid's larger core, perf has room for both.
+	 */
+	REFUSED("all/ctr0/config", "0xc0", EBUSY,
+		chip_is("alderlake") && !under_direct() ? "on cpu1" :
+							  "on cpu0");
 	for (int i = 0; i < USERS; i++)
 		pctr_close(sets[i]);
 	WITHIN(get_number("all/ctr0/value"), 3 * LOOP, LOOP / 20);
