@@ -4,6 +4,9 @@
 
 #include "bench.h"
 
+/* A CPU that was just busy still ticks, and is cheaper to wake than one at rest. */
+#define AT_REST(repeats, code) (sleep_ms(500), COST(repeats, code))
+
 static struct cost read_perf_everywhere(int events)
 {
 	int count = cpu_count();
@@ -12,8 +15,8 @@ static struct cost read_perf_everywhere(int events)
 
 	for (int cpu = 0; cpu < count; cpu++)
 		perf[cpu] = open_perf(events, -1, cpu, 0);
-	cost = COST(20, for (int cpu = 0; cpu < count; cpu++)
-				read_perf(&perf[cpu]));
+	cost = AT_REST(20, for (int cpu = 0; cpu < count; cpu++)
+				   read_perf(&perf[cpu]));
 	for (int cpu = 0; cpu < count; cpu++)
 		close_perf(&perf[cpu]);
 	return cost;
@@ -26,7 +29,8 @@ static struct cost snapshot_with(struct pctr_set *set, unsigned int room)
 	struct cost cost;
 
 	OK(pctr_start(set));
-	cost = COST(20, CHECK(!ioctl(pctr_fd(set), PCTR_IOC_SNAPSHOT, &list)));
+	cost = AT_REST(20,
+		       CHECK(!ioctl(pctr_fd(set), PCTR_IOC_SNAPSHOT, &list)));
 	EQUAL(list.count, room);
 	pctr_close(set);
 	free(states);
@@ -42,7 +46,7 @@ void bench_all_cpus(void)
 	uint64_t values[4];
 
 	OK(pctr_start(set));
-	sum = COST(20, OK(pctr_totals(set, values)));
+	sum = AT_REST(20, OK(pctr_totals(set, values)));
 	pctr_close(set);
 	each = snapshot_with(open_on(all_events(), PCTR_ON_CPUS, 0, NULL),
 			     all_counters() * cpu_count());
