@@ -15,6 +15,7 @@ enum meter_gauge {
 	METER_PMU_OPERATIONS, /* rdmsr, wrmsr, rdpmc and LVTPC writes */
 	METER_OVERFLOWS, /* those of counters that asked for an interrupt */
 	METER_REFUSED_MSRS, /* PMU accesses that raised #GP */
+	METER_RAISED_AT, /* with PEBS or IBS: the address of the latest sample's cause */
 	/* These two are of all CPUs together. */
 	METER_MACHINE_INSTRUCTIONS,
 	METER_MACHINE_PMU_OPERATIONS,

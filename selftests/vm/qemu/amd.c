@@ -12,6 +12,7 @@
 static void amd_reset(struct pmu *pmu)
 {
 	pmu->global_control = pmu->chip->general;
+	pmu_ibs_reset(pmu);
 	if (pmu->chip->version == 2)
 		pmu->env->cpuid_xlevel = 0x80000022;
 }
@@ -19,6 +20,7 @@ static void amd_reset(struct pmu *pmu)
 static void amd_cpuid(struct pmu *pmu, uint32_t leaf, uint32_t subleaf,
 		      struct cpuid *out)
 {
+	pmu_ibs_cpuid(pmu, leaf, out);
 	if (leaf == 0x80000001 && (pmu->chip->quirks & CORE_COUNTERS))
 		out->ecx |= CPUID_EXT3_PERFCORE;
 	if (leaf == 0x80000022 && pmu->chip->version == 2)
@@ -70,7 +72,7 @@ static enum access amd_msr(struct pmu *pmu, uint32_t msr, bool write,
 		/* Linux writes ones to the reserved bits, and silicon lets it. */
 		return pmu_status_clear(pmu, UINT64_MAX, write, value);
 	}
-	return NOT_PMU;
+	return pmu_ibs_msr(pmu, msr, write, value);
 }
 
 static int amd_rdpmc(struct pmu *pmu, uint32_t ecx)

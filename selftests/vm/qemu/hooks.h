@@ -15,6 +15,9 @@ struct pmu_hooks {
 	struct pmu_tally tally[PMU_MODES];
 	/* No overflow is due before a mode has run this many instructions. */
 	uint64_t deadline[PMU_MODES];
+	/* With @precise, the deadlines hold to the instruction, and this is the last one. */
+	uint64_t ip, next_ip;
+	bool precise; /* the chip has PEBS or IBS, and its interrupts skid */
 	char *chip;
 	struct pmu *state;
 };
@@ -25,6 +28,7 @@ void pmu_cpuid(CPUArchState *env, uint32_t *eax, uint32_t *ebx, uint32_t *ecx,
 bool pmu_msr(CPUArchState *env, bool write, uintptr_t retaddr);
 void pmu_rdpmc(CPUArchState *env, uintptr_t retaddr);
 void pmu_lvt_written(CPUArchState *env);
+uint32_t *pmu_extended_lvt(CPUArchState *env, int entry);
 void pmu_guest_entered_or_left(CPUArchState *env);
 
 #endif

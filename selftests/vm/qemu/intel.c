@@ -3,6 +3,7 @@
 #include "pmu.h"
 
 #define SELECT_ANY_THREAD BIT_ULL(21)
+#define SELECT_ADAPTIVE BIT_ULL(34)
 #define STATUS_OTHER_BITS (0x1fULL << 59 | 3ULL << 54 | BIT_ULL(58))
 
 static uint64_t global_bits(const struct pmu *pmu)
@@ -18,6 +19,16 @@ static uint64_t control_bits(const struct pmu *pmu)
 static bool has_any_thread(const struct pmu *pmu)
 {
 	return pmu->chip->version == 3 || pmu->chip->version == 4;
+}
+
+static bool has_adaptive_pebs(const struct pmu *pmu)
+{
+	return pmu_pebs_capabilities(pmu) & BIT(14);
+}
+
+static bool is_gracemont(const struct pmu *pmu)
+{
+	return pmu->chip != pmu->package;
 }
 
 static void intel_reset(struct pmu *pmu)
@@ -52,6 +63,7 @@ static void intel_cpuid(struct pmu *pmu, uint32_t leaf, uint32_t subleaf,
 	const struct chip *chip = pmu->chip;
 	bool hybrid = pmu->package->small_core;
 
+	pmu_pebs_cpuid(pmu, leaf, out);
 	if (leaf == 1 && chip->version)
 		out->ecx |= CPUID_EXT_PDCM;
 	if (leaf == 7 && subleaf == 0) {
@@ -83,7 +95,8 @@ static enum access counter_msr(struct pmu *pmu, int index, bool write,
 static enum access select_msr(struct pmu *pmu, int index, bool write,
 			      uint64_t *value)
 {
-	uint64_t valid = UINT32_MAX;
+	uint64_t valid = UINT32_MAX |
+			 (has_adaptive_pebs(pmu) ? SELECT_ADAPTIVE : 0);
 
 	if (!(pmu->chip->general >> index & 1))
 		return REFUSED;
@@ -97,7 +110,8 @@ static uint64_t fixed_control_bits(const struct pmu *pmu)
 	uint64_t valid = 0;
 
 	for_each_counter(i, (uint64_t)pmu->chip->fixed)
-		valid |= (has_any_thread(pmu) ? 0xfULL : 0xbULL) << 4 * i;
+		valid |= (has_any_thread(pmu) ? 0xfULL : 0xbULL) << 4 * i |
+			 (uint64_t)has_adaptive_pebs(pmu) << (32 + 4 * i);
 	return valid;
 }
 
@@ -130,6 +144,7 @@ static enum access intel_msr(struct pmu *pmu, uint32_t msr, bool write,
 
 	if (pmu_has_metrics(pmu))
 		capabilities |= BIT(15);
+	capabilities |= pmu_pebs_capabilities(pmu);
 
 	switch (msr) {
 	case 0xc1 ... 0xca: /* IA32_PMCx: writes extend the sign of bit 31 */
@@ -147,7 +162,9 @@ static enum access intel_msr(struct pmu *pmu, uint32_t msr, bool write,
 		return alias_msr(pmu, msr - 0x1900, write, value);
 	case 0x1a6 ... 0x1a7: /* MSR_OFFCORE_RSP_x */
 		return second_msr(pmu, &pmu->offcore[msr - 0x1a6],
-				  BIT_ULL(38) - 1, write, value);
+				  is_gracemont(pmu) ? 0x8003f03fffffffff :
+						      BIT_ULL(38) - 1,
+				  write, value);
 	case 0x3f6: /* MSR_PEBS_LD_LAT */
 		return second_msr(pmu, &pmu->load_latency, 0xffff, write,
 				  value);
@@ -168,7 +185,7 @@ static enum access intel_msr(struct pmu *pmu, uint32_t msr, bool write,
 	case 0x38d ... 0x390:
 		break;
 	default:
-		return NOT_PMU;
+		return pmu_pebs_msr(pmu, msr, write, value);
 	}
 
 	if (!chip->version)
@@ -299,6 +316,17 @@ static void intel_decode(struct pmu *pmu)
 				 (bits & 8 ? SELECT_INT : 0);
 			rate = fixed_rate(pmu, i - PMU_FIXED);
 		}
+		/* No cycle retires ten instructions, so all have fewer. */
+		if ((select & 0xff) == 0xc0 && (select & SELECT_INV) &&
+		    (select >> 24 & 0xff) >= 10) {
+			select &= ~SELECT_QUALIFIERS;
+			rate = RATE_CYCLES;
+		}
+		/* Loads are timed only under PEBS. */
+		if ((select & 0xffff) ==
+			    (is_gracemont(pmu) ? 0x05d0 : 0x01cd) &&
+		    !(pmu->pebs.enable >> i & 1))
+			rate = RATE_NOTHING;
 		if (pmu->counter[i].stale)
 			rate = RATE_CYCLES;
 		if (i == 3 && (quirks & TSX_FORCE_ABORT) &&

@@ -23,7 +23,7 @@ static uint64_t all_counters(const struct pmu *pmu)
 	return pmu->chip->general | (uint64_t)pmu->chip->fixed << PMU_FIXED;
 }
 
-static uint64_t instructions(const struct pmu *pmu)
+uint64_t pmu_instructions(const struct pmu *pmu)
 {
 	const struct pmu_tally *tally = pmu->env->pmu.tally;
 
@@ -109,10 +109,24 @@ static void deliver(struct pmu *pmu)
 		*lvt |= APIC_LVT_MASKED;
 }
 
+static void send_interrupt(struct pmu *pmu, int index)
+{
+	pmu->gauge[METER_OVERFLOWS]++;
+	if (!pmu->in_flight[index])
+		pmu->in_flight[index] = pmu_instructions(pmu) +
+					fault(FAULT_LATE_NMI) +
+					(pmu->env->pmu.precise ? PMU_SKID : 0);
+}
+
 static void overflow(struct pmu *pmu, int index)
 {
 	struct counter *counter = &pmu->counter[index];
 
+	if (pmu->pebs.enable >> index & 1) {
+		if (pmu_pebs_record(pmu, index))
+			send_interrupt(pmu, index);
+		return;
+	}
 	if (counter->merged) {
 		*counter[1].value = (*counter[1].value + 1) & 0xffff;
 		if (*counter[1].value)
@@ -121,12 +135,8 @@ static void overflow(struct pmu *pmu, int index)
 	if (!(pmu->chip->quirks & UNFLAGGED_OVERFLOWS) ||
 	    pmu->gauge[METER_OVERFLOWS] % 4 != 3)
 		pmu->global_status |= BIT_ULL(index);
-	if (!counter->interrupts)
-		return;
-	pmu->gauge[METER_OVERFLOWS]++;
-	if (!pmu->in_flight[index])
-		pmu->in_flight[index] =
-			instructions(pmu) + fault(FAULT_LATE_NMI);
+	if (counter->interrupts)
+		send_interrupt(pmu, index);
 }
 
 static uint64_t events_at(const struct rate *rate, const struct pmu_tally *at)
@@ -137,7 +147,7 @@ static uint64_t events_at(const struct rate *rate, const struct pmu_tally *at)
 }
 
 /* The events since the last advance(), at one rate for each mode. */
-static uint64_t new_events(const struct pmu *pmu, const struct rate *rate)
+uint64_t pmu_new_events(const struct pmu *pmu, const struct rate *rate)
 {
 	uint64_t events = 0;
 
@@ -156,23 +166,27 @@ static void advance(struct pmu *pmu, bool halting)
 
 	for_each_counter(i, all_counters(pmu)) {
 		struct counter *counter = &pmu->counter[i];
-		uint64_t events = new_events(pmu, counter->rate);
+		uint64_t events = pmu_new_events(pmu, counter->rate);
 
 		/* A counter that stands still here may be a sibling's. */
-		if (events && *counter->value + events > pmu_width_mask(pmu))
-			overflow(pmu, i);
-		if (events)
-			*counter->value = (*counter->value + events) &
-					  pmu_width_mask(pmu);
+		if (events) {
+			uint64_t sum = *counter->value + events;
+
+			*counter->value = sum & pmu_width_mask(pmu);
+			if (sum > pmu_width_mask(pmu))
+				overflow(pmu, i);
+		}
 
 		if (pmu->in_flight[i] &&
-		    (halting || pmu->in_flight[i] <= instructions(pmu))) {
+		    (halting || pmu->in_flight[i] <= pmu_instructions(pmu))) {
 			pmu->in_flight[i] = 0;
 			due = true;
 		}
 	}
 	for (int i = 0; i < PMU_METRICS && pmu_has_metrics(pmu); i++)
-		pmu->metric[i].value += new_events(pmu, pmu->metric[i].rate);
+		pmu->metric[i].value +=
+			pmu_new_events(pmu, pmu->metric[i].rate);
+	pmu_ibs_advance(pmu, halting);
 	memcpy(pmu->seen, tally, sizeof(pmu->seen));
 	/* On NetBurst an overflow can start another counter. */
 	if (pmu->global_status != status)
@@ -185,7 +199,7 @@ static void advance(struct pmu *pmu, bool halting)
 static void set_deadlines(struct pmu *pmu)
 {
 	for (int mode = 0; mode < PMU_MODES; mode++) {
-		uint64_t distance = UINT32_MAX;
+		uint64_t distance = pmu_ibs_distance(pmu);
 
 		for_each_counter(i, all_counters(pmu)) {
 			const struct counter *counter = &pmu->counter[i];
@@ -198,7 +212,7 @@ static void set_deadlines(struct pmu *pmu)
 			if (pmu->in_flight[i])
 				distance = MIN(distance,
 					       pmu->in_flight[i] -
-						       instructions(pmu));
+						       pmu_instructions(pmu));
 		}
 		pmu->env->pmu.deadline[mode] =
 			pmu->seen[mode].instructions + distance / 2 + 1;
@@ -323,13 +337,13 @@ static uint64_t read_gauge(struct pmu *pmu, uint32_t gauge)
 			const struct pmu *other = X86_CPU(cpu)->env.pmu.state;
 
 			sum += gauge == METER_MACHINE_INSTRUCTIONS ?
-				       instructions(other) :
+				       pmu_instructions(other) :
 				       other->gauge[METER_PMU_OPERATIONS];
 		}
 		return sum;
 	}
 	if (gauge == METER_INSTRUCTIONS)
-		return instructions(pmu);
+		return pmu_instructions(pmu);
 	if (gauge == METER_USER_INSTRUCTIONS)
 		return pmu->env->pmu.tally[PMU_USER].instructions;
 	return gauge < METER_GAUGES ? pmu->gauge[gauge] : 0;

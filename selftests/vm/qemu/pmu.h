@@ -17,6 +17,9 @@
 #define PMU_COUNTERS 40
 #define PMU_METRICS 8
 #define GLOBAL_METRICS BIT_ULL(48)
+#define GLOBAL_PEBS BIT_ULL(62)
+/* With PEBS or IBS, every interrupt comes this many instructions late. */
+#define PMU_SKID 9
 
 #define for_each_counter(i, mask)              \
 	for (int i = 0; i < PMU_COUNTERS; i++) \
@@ -103,6 +106,16 @@ struct pmu {
 		struct rate rate[PMU_MODES];
 		uint64_t value; /* in slots */
 	} metric[PMU_METRICS];
+	struct {
+		uint64_t area, groups;
+		uint64_t written,
+			enable; /* the register, and its bits for counters */
+	} pebs;
+	struct {
+		uint64_t control, ip;
+		uint64_t in_flight; /* as below */
+		uint32_t lvt[4];
+	} ibs;
 	uint64_t tsc_deadline;
 	bool svm_enabled; /* the host's EFER.SVME */
 	struct pmu_tally seen[PMU_MODES];
@@ -150,6 +163,24 @@ enum access pmu_register(uint64_t *reg, uint64_t valid, bool write,
 			 uint64_t *value);
 enum access pmu_status_clear(struct pmu *pmu, uint64_t valid, bool write,
 			     uint64_t *value);
+
+uint64_t pmu_instructions(const struct pmu *pmu);
+uint64_t pmu_new_events(const struct pmu *pmu, const struct rate *rate);
+
+/* pebs.c and ibs.c */
+void pmu_pebs_cpuid(struct pmu *pmu, uint32_t leaf, struct cpuid *out);
+uint64_t pmu_pebs_capabilities(const struct pmu *pmu);
+enum access pmu_pebs_msr(struct pmu *pmu, uint32_t msr, bool write,
+			 uint64_t *value);
+/* For a counter that has just overflowed. Returns whether to interrupt. */
+bool pmu_pebs_record(struct pmu *pmu, int index);
+void pmu_ibs_reset(struct pmu *pmu);
+void pmu_ibs_cpuid(struct pmu *pmu, uint32_t leaf, struct cpuid *out);
+enum access pmu_ibs_msr(struct pmu *pmu, uint32_t msr, bool write,
+			uint64_t *value);
+void pmu_ibs_advance(struct pmu *pmu, bool halting);
+/* How many instructions can run before it has something to do. */
+uint64_t pmu_ibs_distance(const struct pmu *pmu);
 
 /* device.c */
 struct device_access {

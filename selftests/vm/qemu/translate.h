@@ -37,8 +37,42 @@ static void gen_pmu_block(DisasContext *s)
 	gen_set_label(early);
 }
 
-static void gen_pmu_instruction(DisasContext *s)
+/* The last instruction may have been of either mode. */
+static void gen_pmu_step(DisasContext *s)
 {
+	TCGv_i64 early = tcg_const_i64(-1), now = tcg_temp_new_i64(),
+		 deadline = tcg_temp_new_i64();
+	TCGLabel *done = gen_new_label();
+
+	for (int mode = 0; mode < PMU_MODES; mode++) {
+		tcg_gen_ld_i64(now, cpu_env,
+			       PMU_OFFSET(tally[mode].instructions));
+		tcg_gen_ld_i64(deadline, cpu_env, PMU_OFFSET(deadline[mode]));
+		tcg_gen_sub_i64(now, now, deadline);
+		tcg_gen_and_i64(early, early, now);
+	}
+	tcg_gen_brcondi_i64(TCG_COND_LT, early, 0, done);
+	tcg_temp_free_i64(early);
+	tcg_temp_free_i64(now);
+	tcg_temp_free_i64(deadline);
+	gen_helper_pmu_poll(cpu_env, tcg_constant_i32(false));
+	gen_set_label(done);
+}
+
+/* QEMU may take this instruction's code back, so its own ip is left alone. */
+static void gen_pmu_store_ip(DisasContext *s, size_t offset)
+{
+	tcg_gen_addi_tl(s->tmp0, cpu_eip, s->base.pc_next - s->pc_save);
+	tcg_gen_st_tl(s->tmp0, cpu_env, offset);
+}
+
+static void gen_pmu_instruction(DisasContext *s, CPUX86State *env)
+{
+	if (env->pmu.precise) {
+		gen_pmu_store_ip(s, PMU_OFFSET(next_ip));
+		gen_pmu_step(s);
+		gen_pmu_store_ip(s, PMU_OFFSET(ip));
+	}
 	gen_pmu_increment(PMU_OFFSET(tally[pmu_mode_of(s)].instructions));
 }
 
