@@ -1,23 +1,24 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Installs through DKMS, over an earlier version, for kernels that are not
-# running, in a scratch root.
+# running, in a scratch root: Debian's, or the one that $1 names.
 # shellcheck source=selftests/vm/lib.sh
 . "$(dirname "$0")/../vm/lib.sh"
 # shellcheck source=selftests/lib/tap.sh
 . "$top/selftests/lib/tap.sh"
 
 installs_and_removes() {
-	local release
+	local release headers
 	release=$(<"$cache/kernel/$1/release")
+	headers=$(in_kernel_root "$1" realpath "/lib/modules/$release/build")
 	local mounts=(--tmpfs /var/lib/dkms --tmpfs /usr/src --tmpfs /usr/lib/modules) tree
 	# The scratch mounts leave the cached root as it was.
-	for tree in "$cache/kernel/$1"/root/usr/src/linux-headers-*; do
-		mounts+=(--ro-bind "$tree" "/usr/src/${tree##*/}")
+	for tree in "$cache/kernel/$1"/root/usr/src/linux-{headers,source}-*; do
+		[[ ! -d $tree ]] || mounts+=(--ro-bind "$tree" "/usr/src/${tree##*/}")
 	done
 	in_kernel_root "$1" "${mounts[@]}" sh -exc "
 		mkdir /lib/modules/$release
-		ln -s /usr/src/linux-headers-$release /lib/modules/$release/build
+		ln -s $headers /lib/modules/$release/build
 		make -C '$top' install-source VERSION=0.0.1
 		sed -i '/^PACKAGE_VERSION=/s/=.*/=0.0.1/' /usr/src/pctr-0.0.1/dkms.conf
 		dkms add pctr/0.0.1
@@ -25,7 +26,7 @@ installs_and_removes() {
 		if ls -d /var/lib/dkms/pctr/* /usr/src/pctr-* | grep -F 0.0.1; then false; fi
 		modinfo -F vermagic /lib/modules/$release/updates/dkms/pctr.ko* | grep -F $release
 		make -C '$top' dkms-remove
-		! find /lib/modules /usr/src/ /var/lib/dkms -name 'pctr*' | grep ."
+		! find /lib/modules /usr/src/ /var/lib/dkms -name 'linux-source-*' -prune -o -name 'pctr*' -print | grep ."
 }
 
 takes_the_tarball() {
@@ -36,6 +37,12 @@ takes_the_tarball() {
 		for part in Kbuild include module; do diff -r -x '*.o' -x '.*' '$top'/\$part \$part; done"
 }
 
+if (($#)); then
+	"$vm/fetch-kernel" "$1"
+	check "dkms_on_$1" installs_and_removes "$1"
+	finish
+	exit
+fi
 "$vm/fetch-kernel" 6.1
 "$vm/fetch-kernel" newest
 check dkms_takes_the_tarball takes_the_tarball
