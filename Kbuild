@@ -2,16 +2,17 @@
 obj-m := pctr.o
 pctr-y := $(addprefix module/, main.o lock.o \
 	$(addprefix ui/, sysfs.o scopes.o scope-files.o target.o error.o \
-		debugfs.o dev.o openbsd.o text.o) \
+		debugfs.o line.o dev.o openbsd.o text.o) \
 	$(addprefix core/, set.o cpu-set.o events.o rights.o hotplug.o apply.o slot.o commit.o \
 		log.o settings.o) \
-	$(addprefix scope/, task.o perf-task.o follow.o probe.o cpu.o account.o) \
+	$(addprefix scope/, task.o perf-task.o follow.o probe.o cpu.o account.o moves.o) \
 	$(addprefix driver/, choice.o group.o shared/shared.o shared/perf.o \
 		direct/direct.o direct/counter.o direct/nmi.o direct/grant.o) \
 	$(addprefix sample/, sample.o stack.o ring.o) \
 	$(addprefix hw/, events.o place.o registers.o selector.o openbsd.o \
 		intel.o amd.o p5.o p6.o netburst.o) \
 	compat/procfs.o)
+pctr-$(CONFIG_MMU_NOTIFIER) += module/sample/space.o
 
 pctr-version := $(shell . $(src)/dkms.conf && echo $$PACKAGE_VERSION)
 

@@ -13,7 +13,9 @@ static const struct stage {
 } stages[] = {
 	{ pctr_procfs_init, pctr_procfs_exit },
 	{ pctr_direct_init, pctr_direct_exit },
+	{ pctr_spaces_init, pctr_spaces_exit },
 	{ pctr_follow_init, pctr_follow_exit },
+	{ NULL, pctr_moves_exit },
 	{ pctr_slots_init, pctr_slots_exit },
 	{ pctr_hotplug_init, pctr_hotplug_exit },
 	{ pctr_debugfs_init, pctr_debugfs_exit },
@@ -25,7 +27,8 @@ static void take_down(unsigned int count)
 {
 	pctr_switch_hook_exit();
 	while (count--)
-		stages[count].exit();
+		if (stages[count].exit)
+			stages[count].exit();
 	pctr_sampling_reset();
 }
 
@@ -35,7 +38,7 @@ static int __init pctr_init(void)
 	pctr_contexts_init();
 	pctr_cpu_scope_init();
 	for (unsigned int i = 0; i < ARRAY_SIZE(stages); i++) {
-		int err = stages[i].init();
+		int err = stages[i].init ? stages[i].init() : 0;
 
 		if (err) {
 			take_down(i);

@@ -13,8 +13,9 @@ build = $(CC) $(CFLAGS) $(TEST_CFLAGS)
 
 suites := count sample sysfs neighbours chips hotplug faults lockdown stress sets \
 	rights openbsd ancestors exact harmless sharing limits names
-suites += scopes kvm kexec slowdown
-scripts := run.sh perf.sh model.sh command.sh events.sh stat.sh regions.sh metrics.sh profile.sh ancestors.sh unsigned.sh tap.sh
+suites += scopes cgroups places precise kvm kexec slowdown
+scripts := run.sh perf.sh model.sh command.sh events.sh stat.sh regions.sh metrics.sh profile.sh \
+	cgroups.sh precise.sh lean.sh ancestors.sh unsigned.sh tap.sh
 library := $(O)/tools/lib/libpctr.a
 support := $(addprefix $(obj)/lib/, machine.o module.o sets.o) $(library)
 

@@ -114,7 +114,7 @@ scopes_come_from_the_file_and_stay_text() {
 	sh -c 'echo 0 >$0/web/cgroup.procs; exec "$@"' $top "$spin" $loop
 	echo 'cgroup new = /
 cgroup bad = /absent' >"$scratch/bad"
-	fails_with 1 "$scratch/bad:2: there is no cgroup" pctr apply "$scratch/bad" && [ ! -e $sys/scopes/new ] &&
+	fails_with 1 "$scratch/bad:2: there is no such cgroup" pctr apply "$scratch/bad" && [ ! -e $sys/scopes/new ] &&
 		echo 'cgroup new = /
 cgroup new = /pctr-tests' >"$scratch/bad" &&
 		fails_with 1 "$scratch/bad:2: line 1 has this name" pctr apply "$scratch/bad" && [ ! -e $sys/scopes/new ] &&

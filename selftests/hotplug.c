@@ -113,6 +113,10 @@ static void unprotect_firmware(void)
 TEST(counting_and_sampling_survive_suspend, BOTH | EMULATED)
 {
 	PUT("all/ctr0/config", SAMPLING);
+	make_cgroup("/");
+	move_to_cgroup(0, "/");
+	PUT("new_scope", "ours cgroup=" OUR_CGROUP);
+	PUT("new_scope", text("me pid=%d", getpid()));
 	spin_on(0, LOOP / 4);
 	spin_on(1, LOOP / 4);
 	unprotect_firmware();
@@ -123,6 +127,8 @@ TEST(counting_and_sampling_survive_suspend, BOTH | EMULATED)
 	spin_on(0, LOOP / 4);
 	spin_on(1, LOOP / 4);
 	NEAR(get_number("all/ctr0/value"), LOOP);
+	NEAR(get_number("scopes/ours/ctr0/value"), LOOP);
+	NEAR(get_number("scopes/me/ctr0/value"), LOOP);
 	WITHIN(stat_of("samples"), LOOP / PERIOD, 4);
 }
 

@@ -229,9 +229,9 @@ main='_start(;[^;]+){2};main'
 stacks_are_whole_without_frame_pointers() {
 	# In both modes, so that some samples are of page faults and system calls.
 	pctr record -g -e instructions -c 100000 "$shapes" plain 9000000 signalled 9000000 threaded 9000000 \
-		realigned 9000000 deep 9000000 clocks 900000 &&
-		stacks_are "$main;(plain|realigned|signalled;.*;handler|deep(;recurse)+)|[^;]+;[^;]+;thread" &&
-		[ "$(wc -l <stacks)" -ge 5 ] && ! pctr report --folded --symbol clocks | grep -F '[cut]'
+		realigned 9000000 deep 9000000 sparse 9000000 clocks 900000 &&
+		stacks_are "$main;(plain|realigned|signalled;.*;handler|(deep|sparse)(;recurse)+)|[^;]+;[^;]+;thread" &&
+		[ "$(wc -l <stacks)" -ge 6 ] && ! pctr report --folded --symbol clocks | grep -F '[cut]'
 }
 
 a_cut_stack_is_marked_and_counted() {
@@ -261,6 +261,20 @@ top_prints_frames_when_piped() {
 	pctr top -n 2 -I 300 -F 500 >out
 	kill $!
 	has 'instructions/s' <out && grep -E '^ *[0-9.]+% +split +split +sixty' out
+}
+
+debugfs=/sys/kernel/debug/pctr
+
+debugfs_samples_are_reported() {
+	pctr clear --samples && echo instructions,usr,period=200000,stack >/sys/class/pctr/all/ctr0/config &&
+		"$split" $loop "$split.so" && pctr clear && cp $debugfs/samples saved || return
+	splits_true -i saved && splits_true -i $debugfs/samples && sort saved | splits_true -i - &&
+		pctr report -i saved | grep -E ' split +split.so +sixty' &&
+		pctr report -i saved --folded | grep -E '^split;.*main;all_three;sixty ' &&
+		pctr report -i saved --flamegraph out.svg && grep -q all_three out.svg &&
+		pctr clear --samples && echo instructions,os,period=200000,stack >/sys/class/pctr/all/ctr0/config &&
+		dd if=/dev/urandom of=/dev/null bs=1M count=2 && pctr clear &&
+		timeout -s INT 3 pctr report -i $debugfs/samples_pipe --folded | grep -E '^dd;.*ksys_read;.*chacha'
 }
 
 the_timer_stands_in() {
@@ -296,7 +310,7 @@ for test in perf_reads_the_same perf_reads_kernel_symbols changed_files_keep_the
 	a_member_gets_whole_stacks \
 	files_are_private_and_old_ones_kept ctrl_c_leaves_a_whole_file sigkill_leaves_what_was_written \
 	a_full_disk_leaves_what_was_written losses_are_in_the_file_and_the_closing_line \
-	top_prints_frames_when_piped; do
+	top_prints_frames_when_piped debugfs_samples_are_reported; do
 	check $test $test
 done
 finish

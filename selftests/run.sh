@@ -4,7 +4,8 @@
 # Runs the suites that lie beside this script, and prints nested TAP.
 here=$(dirname "$0")
 [ $# -gt 0 ] || set -- perf.sh count sample sysfs neighbours chips hotplug faults sets rights \
-	exact harmless sharing limits openbsd command.sh stat.sh regions.sh profile.sh stress
+	exact harmless sharing limits scopes cgroups places precise openbsd command.sh stat.sh \
+	regions.sh profile.sh cgroups.sh stress
 number=0 status=0 result=$(mktemp)
 trap 'rm -f "$result"' EXIT
 

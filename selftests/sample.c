@@ -194,7 +194,7 @@ TEST(wild_frame_pointers_do_no_harm, BOTH)
 			CHECK(!is_kernel_address(
 				strtoull(at + (*at == ','), NULL, 0)));
 	/* A frame that points to itself is followed once. */
-	CONTAINS(slurp(DEBUGFS "samples"), ",0x1234\n");
+	CONTAINS(slurp(DEBUGFS "samples"), ",0x1234 comm=");
 	CHECK(!strstr(slurp(DEBUGFS "samples"), ",0x1234,"));
 }
 
@@ -228,7 +228,8 @@ TEST(a_stalled_reader_loses_samples_and_is_told, BOTH)
 		EQUAL(stat_of("samples") + stat_of("lost"),
 		      meter(METER_OVERFLOWS) - overflows);
 	WITHIN(stat_of("samples") + stat_of("lost"), LOOP / PERIOD, 2);
-	BETWEEN(stat_of("samples"), 80, 4096 / sizeof(struct pctr_sample) + 20);
+	/* In the ring each takes 80 bytes. */
+	BETWEEN(stat_of("samples"), 50, 4096 / 80 + 20);
 
 	size = read(pipe, lines, sizeof(lines) - 1);
 	lines[size] = '\0';

@@ -24,18 +24,6 @@ static void make_scope(const char *path)
 	    text("%s cgroup=" OUR_CGROUP "%s", strrchr(path, '/') + 1, path));
 }
 
-static pid_t spin_in(const char *cgroup, int cpu, uint64_t instructions)
-{
-	pid_t child = fork();
-
-	if (child)
-		return child;
-	pin(cpu);
-	move_to_cgroup(0, cgroup);
-	spin(instructions);
-	_exit(0);
-}
-
 static int perf_on_cgroup(const char *path, int cpu)
 {
 	struct perf_event_attr attr = { .size = sizeof(attr),
@@ -343,7 +331,8 @@ TEST(bad_scopes_are_refused_with_the_reason, AUTO)
 		{ "x:y cgroup=/", EINVAL, "a name is" },
 
 		{ "x cgroup=/absent", ENOENT, "v1" },
-		{ "x cgroup=/pctr-tests/a/cgroup.procs", ENOTDIR, "no cgroup" },
+		{ "x cgroup=/pctr-tests/a/cgroup.procs", ENOTDIR,
+		  "no such cgroup" },
 		{ "x pid=0", ESRCH, "no process 0" },
 		{ "x pid=4194305", ESRCH, "no process" },
 		{ "x pid=1 pid=2", EINVAL, "not a number" },
@@ -368,18 +357,22 @@ TEST(bad_scopes_are_refused_with_the_reason, AUTO)
 TEST_IF(the_limit_on_scopes_holds, AUTO, getenv("PCTR_MANY_SCOPES"))
 {
 	PUT("all/ctr0/config", INSTRUCTIONS);
-	for (int i = 0; i < 4095; i++)
+	PUT("new_scope", "spare cgroup=/");
+	for (int i = 0; i < 4094; i++)
 		make_cgroup(text("/%d", i));
 	PUT("new_scope", "top cgroup=" OUR_CGROUP " depth=1");
 	REFUSED("new_scope", "root cgroup=/", ENOSPC, "4096");
-	join(spin_in("/4094", 1, LOOP / 2));
-	NEAR(share_of("top:4094"), LOOP / 2);
+	join(spin_in("/4093", 1, LOOP / 2));
+	NEAR(share_of("top:4093"), LOOP / 2);
 	EQUAL(share_of("top:0"), 0);
 	make_cgroup("/more");
 	while (strcmp(get("scopes/top/state"), "full") != 0)
 		sleep_ms(10);
-	CHECK(!rmdir(CGROUPS "/0"));
+	PUT("delete_scope", "spare");
 	wait_for("scopes/top:more/target", 0);
+	make_cgroup("/last");
+	CHECK(!rmdir(CGROUPS "/0"));
+	wait_for("scopes/top:last/target", 0);
 	unload_module();
 }
 

@@ -545,3 +545,51 @@ TEST(a_timer_samples_without_a_pmu, AUTO | NO_PMU)
 	}
 	CHECK(total_of(set) >= 20000000);
 }
+
+/* Once it reads a byte, it has a child of its own spin, and ends. */
+static pid_t spin_on_cue(int cue, unsigned long instructions)
+{
+	pid_t child = fork();
+	char byte;
+
+	CHECK(child >= 0);
+	if (child)
+		return child;
+	if (read(cue, &byte, 1) == 1 && !fork())
+		spin(instructions);
+	wait(NULL);
+	_exit(0);
+}
+
+TEST(each_attached_task_is_a_part_with_its_children, BOTH)
+{
+	uint64_t parts[3][2], sum[2];
+	struct pctr_set *set;
+	pid_t first, second;
+	int cue[2];
+
+	CHECK(!pipe(cue));
+	first = spin_on_cue(cue[0], LOOP);
+	second = spin_on_cue(cue[0], 2 * LOOP);
+	set = open_on("instructions:u,branches:u", first, PCTR_OPEN_INHERIT,
+		      NULL);
+	EQUAL(pctr_attach(set, INT32_MAX), -ESRCH);
+	OK(pctr_attach(set, second));
+	OK(pctr_start(set));
+	EQUAL(write(cue[1], "go", 2), 2);
+	EQUAL(waitpid(first, NULL, 0), first);
+	EQUAL(waitpid(second, NULL, 0), second);
+	OK(pctr_totals(set, sum));
+	if (!strcmp(test_driver, "direct")) {
+		EQUAL(pctr_part_totals(set, 2, *parts), -EOPNOTSUPP);
+		return;
+	}
+	EQUAL(pctr_part_totals(set, 3, *parts), -EINVAL);
+	OK(pctr_part_totals(set, 2, *parts));
+	NEAR(parts[0][0], LOOP);
+	NEAR(parts[1][0], 2 * LOOP);
+	EQUAL(parts[0][1] + parts[1][1], sum[1]);
+	OK(pctr_stop(set));
+	OK(pctr_part_totals(set, 1, parts[2]));
+	EQUAL(parts[2][0], parts[0][0]);
+}

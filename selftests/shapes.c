@@ -35,9 +35,7 @@ FUNCTION static void recurse(int depth, size_t frame_bytes)
 {
 	volatile char frame[frame_bytes];
 
-	/* A copy of the stack ends at a page that was never touched. */
-	for (size_t at = 0; at < frame_bytes; at += PAGE)
-		frame[at] = 0;
+	frame[0] = 0;
 	if (depth + frame[0])
 		recurse(depth - 1, frame_bytes);
 	else
@@ -47,6 +45,12 @@ FUNCTION static void recurse(int depth, size_t frame_bytes)
 FUNCTION static void deep(void)
 {
 	recurse(300, 1);
+}
+
+/* Most pages of its frames are never touched. */
+FUNCTION static void sparse(void)
+{
+	recurse(2, 4 * PAGE);
 }
 
 /* More than any sample copies. */
@@ -220,11 +224,14 @@ static void await(void)
 static const struct shape {
 	const char *name;
 	void (*run)(void);
-} shapes[] = { SHAPE(plain),	    SHAPE(deep),      SHAPE(too_deep),
-	       SHAPE(realigned),    SHAPE(signalled), SHAPE(threaded),
-	       SHAPE(clocks),	    SHAPE(jit),	      SHAPE(frameless_jit),
-	       SHAPE(stray),	    SHAPE(maps),      SHAPE(flips),
-	       SHAPE(idle_threads), SHAPE(await),     { NULL } };
+} shapes[] = { SHAPE(plain),	 SHAPE(deep),
+	       SHAPE(sparse),	 SHAPE(too_deep),
+	       SHAPE(realigned), SHAPE(signalled),
+	       SHAPE(threaded),	 SHAPE(clocks),
+	       SHAPE(jit),	 SHAPE(frameless_jit),
+	       SHAPE(stray),	 SHAPE(maps),
+	       SHAPE(flips),	 SHAPE(idle_threads),
+	       SHAPE(await),	 { NULL } };
 
 int main(int argc, char **argv)
 {

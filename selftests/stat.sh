@@ -269,6 +269,15 @@ doctor_tries_counters_names_and_sampling() {
 		has '--direct' <out && ! has 'reads as on' <out
 }
 
+doctor_writes_a_report_that_names_nobody() {
+	hostname secret-host && mkdir -p secret-place || return
+	perf stat -e branches -o /dev/null pctr doctor --report secret-place/report && cat secret-place/report &&
+		! grep -E 'secret|process [0-9]' secret-place/report && grep -q "$(uname -r)" secret-place/report &&
+		grep -q 'in a region of 20: least 20, median 20,' secret-place/report &&
+		[ "$(grep -cE 'TSC cycles to .*: [0-9,]+, and under perf [0-9,]+' secret-place/report)" = 3 ] &&
+		fails_with 1 'No such file' pctr doctor --report=absent/report
+}
+
 doctor_finds_a_dead_watchdog_beside_a_shared_counter() {
 	watchdog=/proc/sys/kernel/nmi_watchdog
 	echo 0 >$watchdog && echo direct >/sys/module/pctr/parameters/driver && pctr set instructions &&
@@ -313,5 +322,6 @@ each shared a_pipe_is_refused_only_if_it_is_read runs_must_succeed a_silent_even
 	cpus_are_broken_down threads_are_broken_down_and_kept threads_and_several_processes_are_counted \
 	a_delay_leaves_the_start_out the_gate_fails_growth_only a_baseline_is_compared \
 	bad_baselines_and_thresholds_get_one_line doctor_tries_counters_names_and_sampling \
+	doctor_writes_a_report_that_names_nobody \
 	doctor_finds_a_dead_watchdog_beside_a_shared_counter a_new_cpu_is_not_left_out_in_silence
 finish

@@ -227,6 +227,26 @@ static void change_scopes(void)
 	put("delete_scope", text("%ld", random() % 6));
 }
 
+static void sample_a_cgroup(void)
+{
+	int cgroup = open(random() % 2 ? CGROUPS "/a" : CGROUPS, O_RDONLY);
+	struct pctr_target target = { sizeof(target), cgroup, PCTR_OPEN_CGROUP,
+				      random() % 2 ? "0" : NULL, 16 };
+	struct pctr_events *events = events_of(
+		random() % 2 ? "instructions" : "instructions/period=300000/");
+	struct pctr_set *set;
+	uint64_t total;
+
+	if (!pctr_open_on(&set, events, &target) && !pctr_start(set)) {
+		change_scopes();
+		if (!pctr_totals(set, &total))
+			BETWEEN(total, 0, 1LL << 42);
+	}
+	pctr_close(set);
+	pctr_events_free(events);
+	close(cgroup);
+}
+
 static void read_scopes(void)
 {
 	struct pctr_share *shares;
@@ -235,7 +255,7 @@ static void read_scopes(void)
 	read_error(text("scopes/%ld/ctr0/value", random() % 4));
 	if (pctr_scopes(&list, &shares))
 		return;
-	if (list.size) {
+	if (list.size && list.counters) {
 		BETWEEN(shares->value[0], 0, 1LL << 42);
 		shared->scopes++;
 	}
@@ -246,13 +266,13 @@ static const struct {
 	void (*run)(void);
 	unsigned int weight;
 } operations[] = {
-	{ write_something, 300 }, { compare_totals, 350 },
-	{ change_scopes, 30 },	  { read_scopes, 40 },
-	{ read_samples, 100 },	  { use_device, 70 },
-	{ follow_children, 30 },  { change_parameters, 20 },
-	{ go_idle, 15 },	  { use_perf, 15 },
-	{ toggle_watchdog, 10 },  { toggle_cpu, 10 },
-	{ reload, 10 },
+	{ write_something, 300 },  { compare_totals, 335 },
+	{ sample_a_cgroup, 15 },   { change_scopes, 30 },
+	{ read_scopes, 40 },	   { read_samples, 100 },
+	{ use_device, 70 },	   { follow_children, 30 },
+	{ change_parameters, 20 }, { go_idle, 15 },
+	{ use_perf, 15 },	   { toggle_watchdog, 10 },
+	{ toggle_cpu, 10 },	   { reload, 10 },
 };
 
 static void work(unsigned int total, uint64_t deadline)

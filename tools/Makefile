@@ -18,10 +18,10 @@ override LDLIBS += -pthread -ldl
 profiler_packages := glib-2.0 jansson libdw libelf libzstd ncursesw
 objects = $(patsubst %.c,$(O)/obj/%.o,$(wildcard $(1)))
 library := $(call objects,lib/*.c lib/*/*.c)
-common := $(call objects,pctr/cli.c pctr/workload.c)
+common := $(call objects,pctr/cli.c pctr/workload.c pctr/cgroups.c)
 profiler := $(call objects,$(addprefix pctr/,record.c report.c annotate.c diff.c top.c) \
 	pctr/profile/*.c)
-command := $(filter-out $(profiler),$(call objects,pctr/*.c pctr/stat/*.c))
+command := $(filter-out $(profiler),$(call objects,pctr/*.c pctr/stat/*.c pctr/doctor/*.c))
 
 programs := $(O)/bin/pctr $(O)/libexec/pctr/pctr-profile
 all: $(programs) $(O)/lib/$(SONAME) $(O)/lib/libpctr.a

@@ -8,6 +8,8 @@
 #ifdef CONFIG_CGROUPS
 #include <trace/events/cgroup.h>
 
+#define PCTR_NO_CGROUP "there is no such cgroup v2, and v1 cannot be counted"
+
 static inline bool cgroup_was_removed(const struct cgroup *cgroup)
 {
 	return !(READ_ONCE(cgroup->self.flags) & CSS_ONLINE);
@@ -40,6 +42,8 @@ static inline const char *cgroup_path_below(struct cgroup *top,
 	return length < PATH_MAX ? buffer : NULL;
 }
 #else
+#define PCTR_NO_CGROUP "this kernel has no CONFIG_CGROUPS"
+#define cgroup_get_from_fd(...) ERR_PTR(-EOPNOTSUPP)
 #define task_dfl_cgroup(...) NULL
 #define cgroup_id(...) 1
 #define cgroup_parent(...) NULL

@@ -29,6 +29,9 @@
 #include "probed.h"
 #include "compat/linux-5.h"
 
+#ifdef HAVE_HEX_H
+#include <linux/hex.h>
+#endif
 #ifdef HAVE_CPUID_API
 #include <asm/cpuid/api.h>
 #endif
@@ -114,6 +117,14 @@ static inline bool task_is_dumpable(struct task_struct *task)
 #define task_is_on_cpu(task) READ_ONCE((task)->on_cpu)
 #else
 #define task_is_on_cpu(...) true
+#endif
+
+/* What a user would call a mapped file of overlayfs. */
+#ifndef HAVE_FILE_USER_PATH
+#define file_user_path(file) (&(file)->f_path)
+#endif
+#ifndef HAVE_FILE_USER_INODE
+#define file_user_inode(file) d_inode(file_user_path(file)->dentry)
 #endif
 
 #ifndef HAVE_DFL_WQ

@@ -7,6 +7,7 @@
 #define PCTR_COMPAT_LINUX_5_H
 
 #include <linux/delay.h>
+#include <linux/highmem.h>
 #include <linux/irq_work.h>
 #include <linux/perf_event.h>
 
@@ -14,6 +15,11 @@
 #define IRQ_WORK_INIT_HARD(function)                                 \
 	((struct irq_work){ .flags = ATOMIC_INIT(IRQ_WORK_HARD_IRQ), \
 			    .func = (function) })
+#endif
+
+#ifndef kunmap_local
+#define kmap_local_page kmap_atomic
+#define kunmap_local kunmap_atomic
 #endif
 
 #ifndef lockdep_assert_not_held

@@ -50,8 +50,8 @@ static int check(const struct pctr_slot *slot, const struct pctr_settings *next,
 int pctr_slot_stage(struct pctr_slot *slot, struct pctr_settings next,
 		    bool restart, bool summed, struct pctr_why *why)
 {
-	struct pctr_sink sink = { &pctr_cpu(slot->cpu)->ring, NULL,
-				  slot->index };
+	struct pctr_sink sink = { &pctr_cpu(slot->cpu)->ring, NULL, slot->index,
+				  true };
 	struct pctr_group *group = NULL;
 	struct pctr_checked what;
 	int err;

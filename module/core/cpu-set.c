@@ -116,19 +116,13 @@ static int cpu_set_run(struct pctr_scope *scope, bool running,
 static int cpu_set_read(struct pctr_scope *scope, unsigned int cpu,
 			struct pctr_total *totals, struct pctr_why *why)
 {
-	const struct pctr_set *set = set_of(scope);
-	const struct cpumask *cpus = &set->cpus;
+	const struct cpumask *cpus = &set_of(scope)->cpus;
 	struct pctr_total health = {};
 
-	if (cpu != PCTR_EVERY_CPU) {
-		if (cpu >= nr_cpu_ids || !cpumask_test_cpu(cpu, cpus))
-			return pctr_refuse(why, -EINVAL,
-					   "the set is not on cpu%u", cpu);
+	if (cpu != PCTR_EVERY_CPU)
 		cpus = cpumask_of(cpu);
-	} else if (set->on_every_cpu &&
-		   !cpumask_subset(&pctr_known_cpus, cpus)) {
+	else if (!scope->only_cpus && !cpumask_subset(&pctr_known_cpus, cpus))
 		health.inexact = "a CPU was added to the machine meanwhile";
-	}
 	for (unsigned int i = 0; i < scope->count; i++)
 		totals[i] = health;
 

@@ -2,8 +2,9 @@
 /* Whether a set's events are well formed, suit its CPUs, and fit there together. */
 #include "core/set.h"
 
-#define EVENT_FLAGS \
-	(PCTR_SLOT_FLAGS | PCTR_FREQUENCY | PCTR_SOFTWARE | PCTR_USER_STACK)
+#define EVENT_FLAGS                                                           \
+	(PCTR_SLOT_FLAGS | PCTR_FREQUENCY | PCTR_SOFTWARE | PCTR_USER_STACK | \
+	 PCTR_PRECISE)
 #define MAX_FREQUENCY 100000
 /* Perf would quietly raise a shorter one. */
 #define MIN_CLOCK_PERIOD 10000
@@ -12,7 +13,7 @@ static int check_software(struct pctr_event *event, struct pctr_why *why)
 {
 	if (event->code > PERF_COUNT_SW_CGROUP_SWITCHES || event->umask ||
 	    event->cmask || event->extra || event->core_type ||
-	    (event->flags & PCTR_QUALIFIERS))
+	    (event->flags & (PCTR_QUALIFIERS | PCTR_PRECISE)))
 		return pctr_refuse(
 			why, -EINVAL,
 			"a software event is one of perf's, and takes no qualifier");
@@ -62,10 +63,11 @@ int pctr_set_check_event(const struct pctr_set *set, struct pctr_event event,
 			event, { .period_step = 1, .portable = true }
 		};
 		/* The others would take the hotplug lock; see pctr_perf_create(). */
-		if (set->on_cpus && event.code != PERF_COUNT_SW_CPU_CLOCK)
+		if (pctr_set_is_wide(set) &&
+		    event.code != PERF_COUNT_SW_CPU_CLOCK)
 			return pctr_refuse(
 				why, -EOPNOTSUPP,
-				"of the software events, only cpu-clock counts on CPUs");
+				"of the software events, only cpu-clock counts on CPUs and cgroups");
 		return 0;
 	}
 	/* A PMU is constant, and CPUs are only ever added to the known ones. */

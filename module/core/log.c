@@ -9,7 +9,8 @@
 struct pctr_cpu __percpu *pctr_cpus;
 DECLARE_WAIT_QUEUE_HEAD(pctr_samples_wait);
 
-static unsigned int ring_kb = PCTR_RING_DEFAULT_KB;
+/* Twice a set's, as each sample has its origin too. */
+static unsigned int ring_kb = 2 * PCTR_RING_DEFAULT_KB;
 
 static int set_ring_kb(const char *text, const struct kernel_param *param)
 {
@@ -39,6 +40,10 @@ static struct pctr_ring *new_ring(unsigned int cpu)
 
 int pctr_cpu_need_ring(unsigned int cpu, struct pctr_why *why)
 {
+	if (!IS_ENABLED(CONFIG_DEBUG_FS))
+		return pctr_refuse(
+			why, -ENOPKG,
+			"this kernel has no CONFIG_DEBUG_FS to show the samples; use \"pctr record\"");
 	if (pctr_cpu_ring(cpu))
 		return 0;
 	rcu_assign_pointer(pctr_cpu(cpu)->ring, new_ring(cpu));
@@ -78,6 +83,7 @@ int pctr_clear_samples(struct pctr_why *why)
 	if (!rings)
 		return pctr_no_memory(why);
 
+	pctr_spaces_forget();
 	mutex_lock(&pctr_lock);
 	for_each_cpu(id, &pctr_known_cpus) {
 		if (!is_sampling(pctr_cpu(id)))

@@ -70,7 +70,7 @@ static int take_events(struct pctr_set *set, const struct pctr_open *request,
 			why, -EINVAL,
 			"software events such as cpu-clock cannot share a set with hardware events");
 	if ((request->flags & PCTR_OPEN_VIA_PERF) &&
-	    (samples || (any & PCTR_SOFTWARE)))
+	    (samples || (any & (PCTR_SOFTWARE | PCTR_PRECISE))))
 		return pctr_refuse(
 			why, -EINVAL,
 			"PCTR_OPEN_VIA_PERF is for hardware events that do not sample");
@@ -105,6 +105,9 @@ static int find_room(const struct pctr_set *set, struct pctr_why *why)
 /* Whether a set on tasks uses the CPUs' counters, which count @shared already. */
 static bool joins_cpus(const struct pctr_scope *scope, unsigned long shared)
 {
+	/* Perf's kernel counters cannot be given a cgroup. */
+	if (scope->flags & PCTR_OPEN_CGROUP)
+		return true;
 	/* A thread that counts itself may change to events that no CPU counts. */
 	if (scope->thread == current)
 		return false;
@@ -127,6 +130,8 @@ static int open_locked(struct pctr_set *set, enum pctr_driver_id wanted,
 	if (scope->events[0].event.flags & PCTR_SOFTWARE) {
 		scope->driver = &pctr_shared_driver;
 		scope->pmus.count = 1;
+		if (scope->flags & PCTR_OPEN_CGROUP)
+			return pctr_task_scope_open(scope, why);
 		return set->on_cpus ? pctr_cpu_set_open(set, why) : 0;
 	}
 	err = pctr_driver_get(wanted, 1, why);
@@ -176,8 +181,9 @@ static int open_scope(struct pctr_set *set, struct task_struct *task,
 			err = pctr_perf_scope_vouch(scope, i, why);
 		err = err ?: pctr_perf_scope_prove(scope, false, why);
 	}
-	return err || !scope->ops ? err :
-				    pctr_follow(scope->follower, task, why);
+	return err || !scope->ops || !task ?
+		       err :
+		       pctr_follow(scope->follower, task, why);
 }
 
 static int prepare_grant(struct pctr_set *set, struct pctr_why *why)
@@ -192,7 +198,7 @@ static int prepare_grant(struct pctr_set *set, struct pctr_why *why)
 	return set->scope.page ? 0 : pctr_no_memory(why);
 }
 
-/* For @task, or if that is NULL for @cpus, or if that is too for every CPU. */
+/* For @task, or if that is NULL on @cpus, or if that is too on every CPU. */
 struct pctr_set *pctr_set_open(const struct pctr_open *request,
 			       struct task_struct *task,
 			       const struct cpumask *cpus, struct pctr_why *why)
@@ -209,7 +215,8 @@ struct pctr_set *pctr_set_open(const struct pctr_open *request,
 		return ERR_PTR(pctr_refuse(why, -EINVAL,
 					   "a set has from 1 to %u events",
 					   PCTR_MAX_EVENTS));
-	if (!only_rdpmc && !via_perf && (flags & ~(task ? TASK_FLAGS : 0)))
+	if (!only_rdpmc && !via_perf &&
+	    (flags & ~(task ? TASK_FLAGS : PCTR_OPEN_CGROUP)))
 		return ERR_PTR(
 			pctr_refuse(why, -EINVAL, "unknown flags for a set"));
 	set = kzalloc(sizeof(*set), GFP_KERNEL_ACCOUNT);
@@ -223,8 +230,8 @@ struct pctr_set *pctr_set_open(const struct pctr_open *request,
 		set->scope.thread = get_task_struct(task);
 	if (pid_ns != &init_pid_ns)
 		set->scope.pid_ns = get_pid_ns(pid_ns);
-	set->on_cpus = !task;
-	set->on_every_cpu = !cpus;
+	set->on_cpus = !task && !flags;
+	set->scope.only_cpus = cpus ? &set->cpus : NULL;
 	cpumask_or(&set->cpus, cpus ?: cpu_present_mask,
 		   cpus ?: &pctr_known_cpus);
 	mutex_init(&set->lock);
@@ -236,6 +243,8 @@ struct pctr_set *pctr_set_open(const struct pctr_open *request,
 		      open_scope(set, task,
 				 direct ? PCTR_DRIVER_DIRECT : PCTR_DRIVER_AUTO,
 				 why);
+	if (!err && flags == PCTR_OPEN_CGROUP)
+		err = pctr_set_attach_cgroup(set, request->pid, why);
 	if (!err)
 		return set;
 	pctr_set_close(set);
@@ -282,6 +291,13 @@ int pctr_set_attach(struct pctr_set *set, struct task_struct *task,
 	return pctr_follow(set->scope.follower, task, why);
 }
 
+int pctr_set_attach_cgroup(struct pctr_set *set, int fd, struct pctr_why *why)
+{
+	return pctr_may_use_cpus(why)	     ?:
+		       pctr_moves_watch(why) ?:
+		       pctr_follow_cgroup(set->scope.follower, fd, why);
+}
+
 static int program_scope(struct pctr_set *set, unsigned int index,
 			 struct pctr_why *why)
 {
@@ -315,7 +331,7 @@ int pctr_set_program(struct pctr_set *set, unsigned int index,
 			why, -EOPNOTSUPP,
 			"only a thread that counts just itself can change its events");
 	if (scope->rings || event.period ||
-	    ((event.flags | own->event.flags) & PCTR_SOFTWARE))
+	    ((event.flags | own->event.flags) & (PCTR_SOFTWARE | PCTR_PRECISE)))
 		return pctr_refuse(
 			why, -EOPNOTSUPP,
 			"only hardware events that do not sample can be changed");

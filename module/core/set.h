@@ -15,7 +15,7 @@ struct pctr_charge {
 struct pctr_set {
 	/* Without ops it counts nothing: it only checks events, or grants rdpmc. */
 	struct pctr_scope scope;
-	bool on_cpus, on_every_cpu;
+	bool on_cpus;
 	bool running; /* on CPUs, under pctr_lock */
 	bool holds_driver, holds_switch_hook;
 	struct pctr_charge charge;
@@ -24,6 +24,12 @@ struct pctr_set {
 	struct wait_queue_head wait;
 	struct cpumask cpus; /* those that it may meet */
 };
+
+/* Whether its counters are tied to CPUs under either driver. */
+static inline bool pctr_set_is_wide(const struct pctr_set *set)
+{
+	return set->on_cpus || (set->scope.flags & PCTR_OPEN_CGROUP);
+}
 
 static inline struct pctr_ring *pctr_set_ring(const struct pctr_set *set,
 					      unsigned int cpu)
@@ -42,6 +48,7 @@ struct pctr_set *pctr_set_open(const struct pctr_open *request,
 void pctr_set_close(struct pctr_set *set);
 int pctr_set_attach(struct pctr_set *set, struct task_struct *task,
 		    struct pctr_why *why);
+int pctr_set_attach_cgroup(struct pctr_set *set, int fd, struct pctr_why *why);
 int pctr_set_program(struct pctr_set *set, unsigned int index,
 		     struct pctr_event event, struct pctr_why *why);
 int pctr_set_map_page(struct pctr_set *set, struct vm_area_struct *vma);

@@ -185,16 +185,16 @@ int pctr_slot_get_value(struct pctr_address address, u64 *value,
 int pctr_slot_get_share(const struct pctr_account *account, unsigned int index,
 			u64 *value, struct pctr_why *why)
 {
-	struct pctr_total health;
+	struct pctr_total share = {};
 	int err;
 
 	mutex_lock(&pctr_lock);
 	err = read_value((struct pctr_address){ PCTR_ALL_CPUS, index }, value,
 			 why);
-	*value = pctr_account_sum(account, index);
+	pctr_account_sum(account, BIT(index), 0, value);
 	mutex_unlock(&pctr_lock);
-	health = pctr_account_health(account);
-	return err ?: pctr_total_check(&health, why);
+	pctr_total_spoil(&share, pctr_account_lost(account));
+	return err ?: pctr_total_check(&share, why);
 }
 
 /* Reads every CPU at once, and says which slots add up. Those of sets are left out. */

@@ -7,6 +7,10 @@
 #include "hw/family.h"
 
 #define EVENT_MERGE 0xfff
+#define EVENT_CYCLES 0x076
+#define EVENT_OPS 0x0c1
+#define IBS_MIN_PERIOD 0x90
+#define IBS_PERIOD_STEP 0x10
 #define FAMILY_ZEN 0x17
 
 /* clang-format off */
@@ -72,10 +76,28 @@ static unsigned long bulldozer_counters(const struct pctr_event *event)
 	return bulldozer_units[event->code >> 4 & 0xf];
 }
 
+static int refine_for_ibs(const struct pctr_event *event,
+			  struct pctr_needs *needs, struct pctr_why *why)
+{
+	if ((event->code != EVENT_CYCLES && event->code != EVENT_OPS) ||
+	    event->umask || event->cmask || (event->flags & PCTR_QUALIFIERS))
+		return pctr_refuse(why, -EOPNOTSUPP,
+				   "IBS samples only cycles and retired ops");
+	if ((event->flags & (PCTR_MODES | PCTR_GUEST)) != PCTR_MODES)
+		return pctr_refuse(
+			why, -EOPNOTSUPP,
+			"IBS samples user and kernel mode alike, so it takes no u, k or G, and needs CAP_PERFMON");
+	needs->min_period = IBS_MIN_PERIOD;
+	needs->period_step = IBS_PERIOD_STEP;
+	return 0;
+}
+
 static int amd_refine(const struct pctr_pmu *pmu,
 		      const struct pctr_event *event, struct pctr_needs *needs,
 		      struct pctr_why *why)
 {
+	if (event->flags & PCTR_PRECISE)
+		return refine_for_ibs(event, needs, why);
 	if (pmu->model == &bulldozer)
 		needs->counters &= bulldozer_counters(event);
 	return 0;
@@ -133,6 +155,8 @@ void pctr_amd_discover(struct pctr_pmu *pmu)
 	pmu->counters = BIT(count) - 1;
 	pmu->width = 48;
 	pmu->late_nmis = true;
+	pmu->has_ibs = boot_cpu_has(X86_FEATURE_IBS);
+	pmu->max_precise = pmu->has_ibs ? 2 : 0;
 	/* KVM before Linux 6.9 masks it for every vendor. */
 	pmu->masks_lvt = hypervisor_is_type(X86_HYPER_KVM);
 }

@@ -119,8 +119,10 @@ static const struct pctr_rule *find_rule(const struct pctr_pmu *pmu,
 	return NULL;
 }
 
-static int apply_rule(const struct pctr_pmu *pmu, const struct pctr_rule *rule,
-		      struct pctr_needs *needs, struct pctr_why *why)
+static int apply_rule(const struct pctr_pmu *pmu,
+		      const struct pctr_event *event,
+		      const struct pctr_rule *rule, struct pctr_needs *needs,
+		      struct pctr_why *why)
 {
 	needs->counters &= rule->counters;
 
@@ -132,8 +134,11 @@ static int apply_rule(const struct pctr_pmu *pmu, const struct pctr_rule *rule,
 		needs->shared_only = "the event needs a second MSR";
 		break;
 	case RULE_NEEDS_PEBS:
-		return pctr_refuse(why, -EOPNOTSUPP,
-				   "the event counts only under PEBS");
+		if (event->flags & PCTR_PRECISE)
+			break;
+		return pctr_refuse(
+			why, -EOPNOTSUPP,
+			"the event counts only under PEBS, in a set with :p");
 	case RULE_LEAKS_TO_SIBLING:
 		if (pmu->threaded)
 			needs->shared_only =
@@ -221,6 +226,12 @@ int pctr_hw_check_fields(const struct pctr_pmu *pmu,
 	if (event->flags & PCTR_QUALIFIERS & ~pmu->limits.qualifiers)
 		return pctr_refuse(why, -EOPNOTSUPP,
 				   "this PMU (%s) has no such flag", pmu->name);
+	if (pctr_get(PCTR_PRECISE, event->flags) > pmu->max_precise)
+		return pctr_refuse(
+			why, -EOPNOTSUPP, "%s",
+			pmu->max_precise ?
+				"IBS is precise up to :pp" :
+				"a precise event needs PEBS or IBS, which this CPU lacks or a hypervisor hides");
 	if (event->extra && !pmu->has_extra)
 		return pctr_refuse(why, -EOPNOTSUPP,
 				   "this PMU (%s) takes no extra=", pmu->name);
@@ -246,11 +257,13 @@ static int find_needs(const struct pctr_pmu *pmu,
 	};
 	err = pctr_hw_check_fields(pmu, event, why);
 	if (!err && rule)
-		err = apply_rule(pmu, rule, needs, why);
+		err = apply_rule(pmu, event, rule, needs, why);
 	if (err)
 		return err;
 	if (event->extra)
 		needs->shared_only = "extra= needs a second MSR";
+	if (event->flags & PCTR_PRECISE)
+		needs->shared_only = "a precise event needs perf's PEBS or IBS";
 	if ((event->flags & (PCTR_GUEST | PCTR_HOST)) == PCTR_GUEST)
 		needs->shared_only = "only perf hears when a guest runs";
 	needs->counters |= fixed_counters_for(pmu, event);

@@ -58,6 +58,8 @@ struct pctr_pmu {
 	u32 absent_events; /* CPUID's list of missing architectural events */
 	struct pctr_limits limits;
 	u8 width;
+	u8 max_precise; /* that the CPU may have; perf knows better */
+	bool has_ibs;
 	u8 core_type; /* 0 unless the CPU is hybrid */
 	bool threaded; /* the core has a second hyper-thread */
 	u8 thread; /* NetBurst: which of the two this is */
@@ -148,7 +150,8 @@ static inline bool pctr_same_meaning(const struct pctr_event *a,
 {
 	return a->code == b->code && a->umask == b->umask &&
 	       a->cmask == b->cmask && a->extra == b->extra &&
-	       !((a->flags ^ b->flags) & (PCTR_MEANING_FLAGS | PCTR_SOFTWARE));
+	       !((a->flags ^ b->flags) &
+		 (PCTR_MEANING_FLAGS | PCTR_SOFTWARE | PCTR_PRECISE));
 }
 
 void pctr_hw_discover(struct pctr_pmu *pmu);

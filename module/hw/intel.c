@@ -33,9 +33,9 @@ enum intel_quirk {
 	{                                                 \
 		code, code, 0, 0, 0xffff, RULE_SECOND_MSR \
 	}
-#define LOAD_LATENCY(code, umask)                           \
-	{                                                   \
-		code, code, umask, 0xff, 0, RULE_NEEDS_PEBS \
+#define LOAD_LATENCY(code, umask)                                \
+	{                                                        \
+		code, code, umask, 0xff, 0xffff, RULE_NEEDS_PEBS \
 	}
 /* Errata BJ122, BV98 and HSD29. */
 #define MEMORY_UOPS_LEAK                                     \
@@ -284,13 +284,14 @@ void pctr_intel_discover(struct pctr_pmu *pmu)
 	if (version < 3 || (cpuid_edx(LEAF_PERFMON) & PERFMON_NO_ANY_THREAD))
 		pmu->limits.qualifiers &= ~PCTR_ANY_THREAD;
 	/* A kernel that does not know the upper byte would drop it in silence. */
-	if (!ARCH_PERFMON_EVENTSEL_UMASK2 || !has_leaf_perfmon_ext() ||
+	if (ARCH_PERFMON_EVENTSEL_UMASK2 == 0 || !has_leaf_perfmon_ext() ||
 	    !(cpuid_ebx(LEAF_PERFMON_EXT) & PERFMON_EXT_UMASK2))
 		pmu->limits.umask = U8_MAX;
 
 	pmu->counters = find_counters(pmu, quirks);
 	pmu->width = perfmon.split.bit_width;
 	pmu->has_extra = true;
+	pmu->max_precise = boot_cpu_has(X86_FEATURE_PEBS) ? 3 : 0;
 	pmu->absent_events = cpuid_ebx(LEAF_PERFMON) |
 			     ~low_bits(perfmon.split.mask_length);
 	pmu->threaded = boot_cpu_data.cpuid_level < LEAF_TOPOLOGY ||

@@ -4,12 +4,13 @@
 #include <linux/vmalloc.h>
 
 #include "sample/ring.h"
+#include "sample/space.h"
 
 /* A waiting consumer is woken this long after a sample, or at half full. */
 #define WAKE_DELAY_MS 100
 #define WAKE_NEVER U32_MAX
 
-static_assert(PCTR_MAX_RECORD <= PCTR_RING_SPARE);
+static_assert(PCTR_MAX_RECORD + sizeof(struct pctr_origin) <= PCTR_RING_SPARE);
 
 static void wake_consumer(struct work_struct *work)
 {

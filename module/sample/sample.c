@@ -157,44 +157,61 @@ void pctr_adapt_period(struct pctr_sampler *sampler, u64 now)
 }
 
 /*
- * For an interrupt that came in the kernel. Returns the registers to take a
- * stack from, if any.
+ * Returns the registers that the sample's reader may see, if any.
  *
  * The interrupt of a user-mode event can slip into the kernel, whose addresses
  * its reader may have no right to. It is charged to where the task came in, or
  * to nowhere: in entry code that frame is not yet whole, and on a 32-bit kernel
  * the NMI's own frame may lie over it.
  */
-static struct pt_regs *locate(const struct pctr_sampler *sampler,
-			      struct pctr_sample *sample, struct pt_regs *regs)
+static struct pt_regs *visible(const struct pctr_sampler *sampler,
+			       struct pt_regs *regs)
 {
-	bool guest = current->flags & PF_VCPU;
-
-	if (!(sampler->flags & PCTR_OS))
-		regs = task_pt_regs(current);
-	if (guest || (!(sampler->flags & PCTR_OS) &&
-		      !(user_mode(regs) && regs->ip < TASK_SIZE_MAX)))
-		regs = NULL;
-	sample->ip = regs ? regs->ip : 0;
-	if (!regs || !user_mode(regs))
-		sample->header.mode = guest ? PCTR_MODE_GUEST : PCTR_MODE_OS;
-	return regs;
+	if (!regs || user_mode(regs))
+		return regs;
+	if (current->flags & PF_VCPU)
+		return NULL;
+	if (sampler->flags & PCTR_OS)
+		return regs;
+	regs = task_pt_regs(current);
+	return user_mode(regs) && regs->ip < TASK_SIZE_MAX ? regs : NULL;
 }
 
 /* The parts of a sample that most do without. */
 void pctr_sample_details(const struct pctr_sampler *sampler,
-			 struct pctr_sample *sample, struct pt_regs *regs)
+			 struct pctr_sample *sample, struct pt_regs *given)
 {
 	struct pid_namespace *ns = sampler->sink.pid_ns;
+	struct pt_regs *regs = visible(sampler, given);
 
-	if (!user_mode(regs))
-		regs = locate(sampler, sample, regs);
+	sample->ip = regs ? regs->ip : 0;
+	if (!regs || !user_mode(regs))
+		sample->header.mode = current->flags & PF_VCPU ?
+					      PCTR_MODE_GUEST :
+					      PCTR_MODE_OS;
 	if (ns && sample->tid) {
 		sample->pid = task_tgid_nr_ns(current, ns) ?: PCTR_PID_OUTSIDE;
 		sample->tid = task_pid_nr_ns(current, ns) ?: PCTR_PID_OUTSIDE;
 	}
+	if (sampler->flags & PCTR_PRECISE) {
+		if (regs == given && (regs->flags & PERF_EFLAGS_EXACT))
+			sample->header.mode |= PCTR_MODE_EXACT;
+		/* The stack has moved on since that ip. */
+		if (sampler->flags & PCTR_STACK)
+			regs = visible(sampler, pctr_interrupted_regs(given));
+	}
 	if (regs && (sampler->flags & PCTR_STACK))
 		pctr_stack_capture(sample, regs, sampler->flags);
+	/* During an exec the registers are the old program's, and the files the new one's. */
+	if (sampler->sink.origins)
+		pctr_note_origin((struct pctr_origin *)((char *)sample +
+							sample->header.size) -
+					 1,
+				 (sample->header.mode == PCTR_MODE_USR ||
+				  sample->user_frames) &&
+						 !current->in_execve ?
+					 current->mm :
+					 NULL);
 }
 
 /* The counter overflowed, and was stopped before its interrupt came. */
@@ -219,11 +236,16 @@ void pctr_sampler_init(struct pctr_sampler *sampler, unsigned int cpu,
 				PCTR_MAX_USER_STACK_RECORD :
 			event->flags & PCTR_STACK ? PCTR_MAX_RECORD :
 						    sizeof(struct pctr_sample),
-		.detailed = sink.pid_ns || (event->flags & PCTR_STACK),
+		.detailed = sink.pid_ns ||
+			    (event->flags & (PCTR_STACK | PCTR_PRECISE)),
 		.period = event->period,
 		.min_period = what->needs.min_period,
 		.period_step = what->needs.period_step,
 	};
+	if (sink.origins) {
+		sampler->header.size += sizeof(struct pctr_origin);
+		sampler->room += sizeof(struct pctr_origin);
+	}
 	if (event->flags & PCTR_FREQUENCY) {
 		sampler->interval = div_u64(NSEC_PER_SEC, event->period);
 		set_period(sampler, FIRST_PERIOD);

@@ -6,6 +6,7 @@
 
 #include "hw/hw.h"
 #include "sample/ring.h"
+#include "sample/space.h"
 
 #define PCTR_MAX_USER_STACK_RECORD \
 	(PCTR_MAX_RECORD + sizeof(struct pctr_user_stack) + PCTR_MAX_USER_STACK)
@@ -15,6 +16,7 @@ struct pctr_sink {
 	struct pctr_ring __rcu **ring;
 	struct pid_namespace *pid_ns; /* NULL for the initial one */
 	u8 label;
+	bool origins; /* each sample ends in a struct pctr_origin */
 };
 
 /* Turns one event's overflows on one CPU into samples. Only that CPU uses it. */
@@ -45,6 +47,7 @@ void pctr_sampling_init(void (*unthrottle)(void));
 
 void pctr_stack_capture(struct pctr_sample *sample, struct pt_regs *regs,
 			u32 flags);
+struct pt_regs *pctr_interrupted_regs(const struct pt_regs *precise);
 void pctr_stack_hide_kernel(struct pctr_sample *sample);
 
 /* For pctr_sample(). */
@@ -58,6 +61,17 @@ static inline struct pctr_ring *pctr_ring_of(const struct pctr_sampler *sampler)
 {
 	/* An interrupt handler is an RCU reader. */
 	return rcu_dereference_raw(*sampler->sink.ring);
+}
+
+/* @mm is NULL if the sample has no user address. */
+static __always_inline void pctr_note_origin(struct pctr_origin *origin,
+					     struct mm_struct *mm)
+{
+	memcpy(origin->comm, current->comm, sizeof(origin->comm));
+	if (mm)
+		pctr_origin_note_space(origin, mm);
+	else
+		origin->space = 0;
 }
 
 /*
@@ -87,6 +101,8 @@ static __always_inline bool pctr_sample(struct pctr_sampler *sampler,
 		sample->user_frames = 0;
 		if (!user_mode(regs) || sampler->detailed)
 			pctr_sample_details(sampler, sample, regs);
+		else if (sampler->sink.origins)
+			pctr_note_origin((void *)sample->stack, current->mm);
 		ring->samples++;
 		pctr_ring_commit(ring, sample->header.size);
 	} else {

@@ -92,6 +92,21 @@ static unsigned int user_stack(u64 *stack, unsigned int room,
 	return depth;
 }
 
+/*
+ * Where the stack at @sp ends, or 0 if that is not known. The first thread's ends
+ * at its arguments, and the C library puts each other thread's own data on top.
+ */
+static unsigned long stack_top(unsigned long sp)
+{
+	unsigned long top = current->mm->start_stack;
+
+#ifdef CONFIG_X86_64
+	if (top - sp > _STK_LIM)
+		top = current->thread.fsbase;
+#endif
+	return top - sp > _STK_LIM ? 0 : top;
+}
+
 /* For an unwinder in user space. Returns the size of @copy. */
 static noinline u32 copy_user_stack(struct pctr_user_stack *copy,
 				    struct pt_regs *regs)
@@ -100,6 +115,9 @@ static noinline u32 copy_user_stack(struct pctr_user_stack *copy,
 		regs->ax, regs->cx, regs->dx, regs->bx, regs->sp,
 		regs->bp, regs->si, regs->di, regs->ip
 	};
+	unsigned long top = stack_top(regs->sp);
+	u32 most = top ? min_t(u32, top - regs->sp, PCTR_MAX_USER_STACK) :
+			 PCTR_MAX_USER_STACK;
 	u32 size = 0;
 
 	memcpy(copy->regs, narrow, sizeof(narrow));
@@ -114,14 +132,18 @@ static noinline u32 copy_user_stack(struct pctr_user_stack *copy,
 				       regs->r15, regs->ip }),
 		       sizeof(copy->regs));
 #endif
-	while (size < PCTR_MAX_USER_STACK) {
+	while (size < most) {
 		unsigned long from = regs->sp + size;
 		u32 step = min_t(u32, PAGE_SIZE - offset_in_page(from),
-				 PCTR_MAX_USER_STACK - size);
+				 most - size);
 
 		if (copy_from_user_nmi(copy->bytes + size, (void __user *)from,
-				       step))
-			break;
+				       step)) {
+			if (!top)
+				break;
+			/* A large frame may have pages that were never touched. */
+			memset(copy->bytes + size, 0, step);
+		}
 		size += step;
 	}
 	copy->size = round_down(size, sizeof(u64));
@@ -149,6 +171,27 @@ void pctr_stack_capture(struct pctr_sample *sample, struct pt_regs *regs,
 	sample->kernel_frames = kernel;
 	sample->user_frames = user;
 	sample->header.size += (kernel + user) * sizeof(*sample->stack);
+}
+
+/*
+ * For a precise sample, perf hands over the NMI's registers with another ip. This
+ * finds the NMI's own, or returns NULL.
+ */
+struct pt_regs *pctr_interrupted_regs(const struct pt_regs *precise)
+{
+	struct pt_regs *regs = task_pt_regs(current);
+	struct unwind_state state;
+	bool partial = false;
+
+	if (user_mode(regs) && regs->sp == precise->sp)
+		return regs;
+	for (unwind_start(&state, current, NULL, NULL); !unwind_done(&state);
+	     unwind_next_frame(&state)) {
+		regs = unwind_get_entry_regs(&state, &partial);
+		if (regs)
+			return partial ? NULL : regs;
+	}
+	return NULL;
 }
 
 /* Takes every kernel address out of @sample, which may shrink. */

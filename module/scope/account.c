@@ -42,7 +42,6 @@ struct till {
 	struct hlist_head open;
 	u64 cgroup_id; /* the list suits any task of this cgroup; or 0 */
 	u64 charged[PCTR_COUNTERS]; /* each slot's total at the last charge */
-	call_single_data_t resync;
 };
 
 static DEFINE_PER_CPU(struct till, tills);
@@ -101,13 +100,8 @@ static void read_and_charge(struct till *till)
 	}
 }
 
-static void process_sync_here(void *follower)
-{
-	pctr_accounts_sync(NULL);
-}
-
 static const struct pctr_follower_ops process_ops = {
-	.sync_here = process_sync_here
+	.sync_here = pctr_accounts_sync
 };
 
 static void find_accounts(struct till *till, struct task_struct *task,
@@ -170,65 +164,18 @@ static void on_switch(void *unused, SWITCH_ARGS)
 		change_to(next);
 }
 
-static void resync_cpu_of(struct task_struct *task)
+bool pctr_accounts_exist(void)
 {
-	unsigned int cpu;
-
-	if (!pctr_may_be_running(task))
-		return;
-	/* If this is refused as busy, the call has yet to be made. */
-	cpu = task_cpu(task);
-	smp_call_function_single_async(cpu, &per_cpu(tills, cpu).resync);
-}
-
-/* A task that is moved as it runs may not switch for long. This cannot wait. */
-static void on_cgroup_move(void *unused, struct cgroup *to, const char *path,
-			   struct task_struct *task, bool with_threads)
-{
-	struct task_struct *thread;
-
-	/* Pairs with the scheduler's barrier: a task that is not seen sees the move. */
-	smp_mb();
-	rcu_read_lock();
-	if (with_threads) {
-		for_each_thread(task, thread)
-			resync_cpu_of(thread);
-	} else {
-		resync_cpu_of(task);
-	}
-	rcu_read_unlock();
+	return READ_ONCE(account_count);
 }
 
 static struct pctr_probe switch_probe = { "sched_switch", on_switch };
-static struct pctr_probe move_probe = { "cgroup_attach_task", on_cgroup_move };
-
-static int register_probes(struct pctr_why *why)
-{
-	unsigned int cpu;
-
-	check_trace_callback_type_sched_switch(on_switch);
-	check_trace_callback_type_cgroup_attach_task(on_cgroup_move);
-
-	for_each_possible_cpu(cpu)
-		per_cpu(tills, cpu).resync.func = pctr_accounts_sync;
-	if (pctr_probe_register(&switch_probe) ||
-	    (IS_ENABLED(CONFIG_CGROUPS) && pctr_probe_register(&move_probe)))
-		return pctr_refuse(why, -EOPNOTSUPP,
-				   "the scheduler's tracepoint cannot be used");
-	return 0;
-}
-
-static void unregister_probes_if_unused(void)
-{
-	if (account_count)
-		return;
-	pctr_probe_unregister(&move_probe);
-	pctr_probe_unregister(&switch_probe);
-}
 
 static int add_account(struct pctr_account *account, struct pctr_why *why)
 {
 	int err;
+
+	check_trace_callback_type_sched_switch(on_switch);
 
 	account->balance = alloc_percpu(struct balance);
 	if (!account->balance)
@@ -239,7 +186,8 @@ static int add_account(struct pctr_account *account, struct pctr_why *why)
 				  "there can be at most %u scopes",
 				  MAX_ACCOUNTS);
 	else
-		err = account_count ? 0 : register_probes(why);
+		err = account_count ? 0 :
+				      pctr_probe_register(&switch_probe, why);
 	if (!err) {
 		mutex_lock(&pctr_lock);
 		account_count++;
@@ -251,7 +199,6 @@ static int add_account(struct pctr_account *account, struct pctr_why *why)
 		}
 		mutex_unlock(&pctr_lock);
 	}
-	unregister_probes_if_unused();
 	mutex_unlock(&accounts_lock);
 	return err;
 }
@@ -270,7 +217,8 @@ void pctr_account_destroy(struct pctr_account *account)
 		/* The table is read with interrupts off, so this waits for readers. */
 		on_each_cpu(pctr_accounts_sync, NULL, true);
 		mutex_unlock(&pctr_lock);
-		unregister_probes_if_unused();
+		if (!account_count)
+			pctr_probe_unregister(&switch_probe);
 		mutex_unlock(&accounts_lock);
 	}
 	kfree(account->process);
@@ -351,26 +299,37 @@ bool pctr_account_has_ended(const struct pctr_account *account)
 	return cgroup_was_removed(account->cgroup);
 }
 
-/* A total of 0, which is spoilt if a task was lost. */
-struct pctr_total pctr_account_health(const struct pctr_account *account)
+/* Why a task's events are missing from it, or NULL. */
+const char *pctr_account_lost(const struct pctr_account *account)
 {
-	struct pctr_total health = {};
-
-	if (account->process)
-		pctr_total_add(&health, &account->process->follower.health);
-	return health;
+	return account->process ?
+		       READ_ONCE(account->process->follower.health.inexact) :
+		       NULL;
 }
 
-/* Up to the last charge on each CPU. */
-u64 pctr_account_sum(const struct pctr_account *account, unsigned int slot)
+/* Gives a sum for each of @slots, up to each CPU's last charge; for those in @blank, 0. */
+void pctr_account_sum(const struct pctr_account *account, unsigned long slots,
+		      unsigned long blank, u64 *sums)
 {
-	unsigned int cpu;
-	u64 sum = 0;
+	unsigned int cpu, slot;
+	bool first = true;
+	u64 *sum;
 
-	for_each_cpu(cpu, &pctr_known_cpus)
-		sum += pctr_load_count(
-			&per_cpu_ptr(account->balance, cpu)->value[slot]);
-	return sum;
+	for (cpu = 0; cpu < nr_cpu_ids; cpu++) {
+		const u64 *value = per_cpu_ptr(account->balance, cpu)->value;
+
+		if (!cpumask_test_cpu(cpu, &pctr_known_cpus))
+			continue;
+		sum = sums;
+		for_each_slot(slot, slots) {
+			*sum = (first ? 0 : *sum) +
+			       (blank & BIT(slot) ?
+					0 :
+					pctr_load_count(&value[slot]));
+			sum++;
+		}
+		first = false;
+	}
 }
 
 static void zero(unsigned int cpu, unsigned int slot)
@@ -407,11 +366,4 @@ void pctr_accounts_zero(const struct cpumask *cpus, unsigned int slot)
 		if (!cpumask_test_cpu(cpu, &pctr_live_cpus))
 			zero(cpu, slot);
 	on_each_cpu_mask(cpus, zero_here, &slot, true);
-}
-
-/* With no account left, waits for the probes and for the calls that they made. */
-void pctr_accounts_exit(void)
-{
-	tracepoint_synchronize_unregister();
-	kick_all_cpus_sync();
 }

@@ -13,13 +13,14 @@ struct pctr_account *pctr_account_of_cgroup(struct cgroup *cgroup,
 struct pctr_account *pctr_account_of_process(struct pid *pid,
 					     struct pctr_why *why);
 void pctr_account_destroy(struct pctr_account *account);
-void pctr_accounts_exit(void);
 
+bool pctr_accounts_exist(void);
 bool pctr_account_has_ended(const struct pctr_account *account);
-struct pctr_total pctr_account_health(const struct pctr_account *account);
+const char *pctr_account_lost(const struct pctr_account *account);
 
 /* Under pctr_lock. */
-u64 pctr_account_sum(const struct pctr_account *account, unsigned int slot);
+void pctr_account_sum(const struct pctr_account *account, unsigned long slots,
+		      unsigned long blank, u64 *sums);
 void pctr_accounts_zero(const struct cpumask *cpus, unsigned int slot);
 void pctr_accounts_forget(const struct pctr_group *group);
 

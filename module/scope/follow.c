@@ -18,6 +18,7 @@
 #define SPARES (IS_ENABLED(CONFIG_PREEMPT_RT) ? 4096 : 0)
 
 struct hlist_head pctr_watches[1 << PCTR_WATCH_HASH_BITS];
+unsigned int pctr_cgroup_watches;
 
 static DEFINE_RAW_SPINLOCK(watches_lock);
 static struct pctr_watch *spares;
@@ -92,18 +93,24 @@ static unsigned int count_watches(const struct task_struct *task,
 	return count;
 }
 
+static bool follows_cgroups(const struct pctr_follower *follower)
+{
+	return follower->scope->flags & PCTR_OPEN_CGROUP;
+}
+
 static void add_watch(struct pctr_watch *watch, struct pctr_follower *follower,
-		      struct task_struct *task, bool awaits_exec, bool equipped)
+		      void *subject, bool awaits_exec, bool equipped)
 {
 	lockdep_assert_held(&watches_lock);
 
-	watch->task = task;
+	pctr_cgroup_watches += follows_cgroups(follower);
+	watch->subject = subject;
 	watch->follower = follower;
 	watch->has_groups = follower->ops->has_groups;
 	watch->awaits_exec = awaits_exec;
 	list_add_rcu(&watch->in_follower,
 		     equipped ? &follower->watches : &follower->unequipped);
-	hlist_add_head_rcu(&watch->in_table, pctr_watch_bucket(task));
+	hlist_add_head_rcu(&watch->in_table, pctr_watch_bucket(subject));
 }
 
 static void remove_watch(struct pctr_watch *watch, struct pctr_watch **removed)
@@ -113,6 +120,10 @@ static void remove_watch(struct pctr_watch *watch, struct pctr_watch **removed)
 	hlist_del_rcu(&watch->in_table);
 	list_del_rcu(&watch->in_follower);
 	push(removed, watch);
+	if (follows_cgroups(watch->follower)) {
+		pctr_cgroup_watches--;
+		cgroup_put(watch->cgroup);
+	}
 }
 
 static void inherit(const struct pctr_watch *parent, struct pctr_watch *watch,
@@ -132,6 +143,7 @@ static void inherit(const struct pctr_watch *parent, struct pctr_watch *watch,
 		pctr_total_spoil(
 			&follower->health,
 			"a task was being born as counting began; try again");
+	watch->part = parent->part;
 	add_watch(watch, follower, child, parent->awaits_exec, equipped);
 }
 
@@ -275,6 +287,7 @@ static int follow_one(struct pctr_follower *follower, struct task_struct *task,
 	if (err || count_watches(task, follower)) {
 		push(&unused, watch);
 	} else {
+		watch->part = follower->parts;
 		add_watch(watch, follower, task,
 			  follower->scope->flags & PCTR_OPEN_ON_EXEC,
 			  !follower->ops->equip);
@@ -340,7 +353,7 @@ static int follow_threads(struct pctr_follower *follower,
 }
 
 static int equip(struct pctr_follower *follower, struct task_struct *task,
-		 struct pctr_why *why)
+		 u32 part, struct pctr_why *why)
 {
 	struct rw_semaphore *exec_lock = &task->signal->exec_update_lock;
 	int err = 0;
@@ -350,7 +363,7 @@ static int equip(struct pctr_follower *follower, struct task_struct *task,
 	/* The probe on exec may not have heard yet that it raised its privilege. */
 	if (follower->scope->privileged || same_thread_group(task, current) ||
 	    task_is_dumpable(task))
-		err = follower->ops->equip(follower, task, why);
+		err = follower->ops->equip(follower, task, part, why);
 	else if (!(READ_ONCE(task->flags) & PF_EXITING))
 		err = pctr_refuse(why, -EPERM, "task %d is yours no longer",
 				  task_pid_vnr(task));
@@ -374,10 +387,11 @@ int pctr_follower_equip(struct pctr_follower *follower, bool running,
 							 struct pctr_watch,
 							 in_follower))) {
 		struct task_struct *task = get_task_struct(watch->task);
+		u32 part = watch->part;
 
 		list_move(&watch->in_follower, &follower->watches);
 		raw_spin_unlock_irq(&watches_lock);
-		err = equip(follower, task, why);
+		err = equip(follower, task, part, why);
 		put_task_struct(task);
 		raw_spin_lock_irq(&watches_lock);
 	}
@@ -389,11 +403,16 @@ int pctr_follower_equip(struct pctr_follower *follower, bool running,
 	return err;
 }
 
-/* Adds the CPU that @task runs on, or is about to, to @cpus. */
-static void note_cpu(struct task_struct *task, struct cpumask *cpus)
+/* Adds the CPUs where @watch's tasks may be running to its follower's. */
+static void note_cpus(const struct pctr_watch *watch)
 {
-	if (pctr_may_be_running(task))
-		__cpumask_set_cpu(task_cpu(task), cpus);
+	struct pctr_follower *follower = watch->follower;
+
+	if (follows_cgroups(follower))
+		cpumask_copy(&follower->cpus,
+			     follower->scope->only_cpus ?: cpu_possible_mask);
+	else if (pctr_may_be_running(watch->task))
+		__cpumask_set_cpu(task_cpu(watch->task), &follower->cpus);
 }
 
 /* Calls sync_here() wherever a followed task runs, and on no other CPU. */
@@ -407,7 +426,7 @@ void pctr_follower_sync(struct pctr_follower *follower)
 	smp_mb();
 	rcu_read_lock();
 	list_for_each_entry_rcu(watch, &follower->watches, in_follower)
-		note_cpu(watch->task, &follower->cpus);
+		note_cpus(watch);
 	rcu_read_unlock();
 	on_each_cpu_mask(&follower->cpus, follower->ops->sync_here, follower,
 			 true);
@@ -420,6 +439,8 @@ int pctr_follow(struct pctr_follower *follower, struct task_struct *task,
 {
 	int err;
 
+	if (!IS_ENABLED(CONFIG_TRACEPOINTS))
+		return pctr_refuse(why, -ENOPKG, PCTR_NO_TRACEPOINTS);
 	add_spares(NULL);
 	mutex_lock(&follower->lock);
 	WRITE_ONCE(follower->equipped, false);
@@ -431,12 +452,37 @@ int pctr_follow(struct pctr_follower *follower, struct task_struct *task,
 									      err;
 	else if (follower->running)
 		pctr_follower_sync(follower);
+	follower->parts += !err;
 	mutex_unlock(&follower->lock);
 	return err == -ESRCH ? pctr_refuse(why, err, "the task has exited") :
 			       err;
 }
 
-/* Afterwards no CPU uses @follower. */
+/* Follows whichever tasks are in the cgroup that @fd is open on, or below it. */
+int pctr_follow_cgroup(struct pctr_follower *follower, int fd,
+		       struct pctr_why *why)
+{
+	struct cgroup *cgroup = cgroup_get_from_fd(fd);
+	struct pctr_watch *watch;
+
+	if (IS_ERR(cgroup))
+		return pctr_refuse(why, PTR_ERR(cgroup), PCTR_NO_CGROUP);
+	watch = kmalloc(sizeof(*watch), GFP_KERNEL_ACCOUNT);
+	if (!watch) {
+		cgroup_put(cgroup);
+		return pctr_no_memory(why);
+	}
+	mutex_lock(&follower->lock);
+	raw_spin_lock_irq(&watches_lock);
+	add_watch(watch, follower, cgroup, false, true);
+	raw_spin_unlock_irq(&watches_lock);
+	if (follower->running)
+		pctr_follower_sync(follower);
+	mutex_unlock(&follower->lock);
+	return 0;
+}
+
+/* Afterwards no CPU counts for @follower. One that never did may look at it, under RCU. */
 void pctr_unfollow(struct pctr_follower *follower)
 {
 	struct pctr_watch *watch, *removed = NULL;
@@ -453,7 +499,7 @@ void pctr_unfollow(struct pctr_follower *follower)
 			remove_watch(watch, &removed);
 			/* As in pctr_follower_sync(). */
 			smp_mb();
-			note_cpu(watch->task, &follower->cpus);
+			note_cpus(watch);
 			rcu_read_unlock();
 		}
 		raw_spin_unlock_irq(&watches_lock);
@@ -486,14 +532,17 @@ static struct pctr_probe probes[] = {
 
 int pctr_follow_init(void)
 {
+	struct pctr_why why;
 	int err = 0;
 
 	check_trace_callback_type_sched_process_exit(on_exit);
 	check_trace_callback_type_sched_process_exec(on_exec);
 	check_trace_callback_type_task_newtask(on_new_task);
 
+	if (!IS_ENABLED(CONFIG_TRACEPOINTS))
+		return 0;
 	for (unsigned int i = 0; i < ARRAY_SIZE(probes) && !err; i++)
-		err = pctr_probe_register(&probes[i]);
+		err = pctr_probe_register(&probes[i], &why);
 	if (err)
 		pctr_follow_exit();
 	return err;

@@ -6,9 +6,12 @@
 #include <linux/hash.h>
 #include <linux/tracepoint.h>
 
+#include "compat/cgroup.h"
 #include "scope/scope.h"
 
 #define PCTR_WATCH_HASH_BITS 12
+#define PCTR_NO_TRACEPOINTS \
+	"this kernel has no CONFIG_TRACEPOINTS, so pctr cannot follow tasks"
 
 /* A follower has either sync_here(), or those after it. */
 struct pctr_follower_ops {
@@ -17,7 +20,7 @@ struct pctr_follower_ops {
 	void (*sync_here)(void *follower);
 	/* Gives a task perf's events, those that it lacks. It sleeps. */
 	int (*equip)(struct pctr_follower *follower, struct task_struct *task,
-		     struct pctr_why *why);
+		     u32 part, struct pctr_why *why);
 	/* Whether a child that has yet to run has inherited them all. */
 	bool (*inherited)(struct pctr_follower *follower,
 			  struct task_struct *child);
@@ -32,19 +35,25 @@ struct pctr_follower {
 	/* No value; it is spoilt if a task was lost, which spoils every total. */
 	struct pctr_total health;
 	struct mutex lock; /* for its operations that sleep */
+	u32 parts; /* how often pctr_follow() has succeeded */
 	/* Under follow.c's lock. */
 	struct list_head watches, unequipped;
 	bool equipped; /* so that a child who lacks events comes too late */
 	struct cpumask cpus; /* scratch, under @lock */
 };
 
-/* One task that one follower follows. */
+/* One task, or one cgroup, that one follower follows. */
 struct pctr_watch {
 	struct hlist_node in_table;
-	struct task_struct *task; /* the watch goes before the task can */
+	union {
+		void *subject;
+		struct task_struct *task; /* the watch goes before the task can */
+		struct cgroup *cgroup; /* it has a reference */
+	};
 	struct pctr_follower *follower;
 	bool has_groups; /* its follower's, which a switch finds sooner here */
 	bool awaits_exec;
+	u32 part; /* the pctr_follow() that found it, or its ancestor */
 	struct list_head in_follower;
 	struct pctr_watch *next; /* before it is added, and after it is removed */
 	struct rcu_head rcu;
@@ -52,16 +61,30 @@ struct pctr_watch {
 
 extern struct hlist_head pctr_watches[1 << PCTR_WATCH_HASH_BITS];
 
-static inline struct hlist_head *
-pctr_watch_bucket(const struct task_struct *task)
+extern unsigned int pctr_cgroup_watches;
+
+static inline struct hlist_head *pctr_watch_bucket(const void *subject)
 {
-	return &pctr_watches[hash_ptr(task, PCTR_WATCH_HASH_BITS)];
+	return &pctr_watches[hash_ptr(subject, PCTR_WATCH_HASH_BITS)];
 }
 
-/* Under RCU, or with interrupts off. */
+/* After @task itself come its cgroup and those above that, if any is watched. */
+static inline void *pctr_next_subject(struct task_struct *task, void *subject)
+{
+	if (likely(!READ_ONCE(pctr_cgroup_watches)))
+		return NULL;
+	return subject == task ? task_dfl_cgroup(task) : cgroup_parent(subject);
+}
+
+/* These two need RCU, or interrupts off. */
 #define for_each_watch(watch, of)                                              \
 	hlist_for_each_entry_rcu(watch, pctr_watch_bucket(of), in_table, true) \
-		if ((watch)->task == (of))
+		if ((watch)->subject == (of))
+
+#define for_each_watch_over(watch, task)                     \
+	for (void *subject__ = (task); subject__;            \
+	     subject__ = pctr_next_subject(task, subject__)) \
+		for_each_watch(watch, subject__)
 
 /* Whether @task is on task_cpu(), or may be about to. */
 static inline bool pctr_may_be_running(const struct task_struct *task)
@@ -75,6 +98,8 @@ void pctr_follower_init(struct pctr_follower *follower,
 			const struct pctr_follower_ops *ops);
 int pctr_follow(struct pctr_follower *follower, struct task_struct *task,
 		struct pctr_why *why);
+int pctr_follow_cgroup(struct pctr_follower *follower, int fd,
+		       struct pctr_why *why);
 int pctr_follower_equip(struct pctr_follower *follower, bool running,
 			struct pctr_why *why);
 void pctr_follower_sync(struct pctr_follower *follower);
@@ -86,9 +111,13 @@ struct pctr_probe {
 	struct tracepoint *tracepoint; /* while registered */
 };
 
-int pctr_probe_register(struct pctr_probe *probe);
+int pctr_probe_register(struct pctr_probe *probe, struct pctr_why *why);
 void pctr_probe_unregister(struct pctr_probe *probe);
 int pctr_follow_init(void);
 void pctr_follow_exit(void);
+
+/* moves.c. The first takes the hotplug lock. */
+int pctr_moves_watch(struct pctr_why *why);
+void pctr_moves_exit(void);
 
 #endif

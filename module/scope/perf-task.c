@@ -18,14 +18,16 @@
 struct row {
 	struct list_head list;
 	struct perf_event *events[PCTR_CORE_TYPES];
+	/* Its total is this, plus perf's count while the scope is running. */
+	u64 offset;
+	u32 part;
 };
 
 /* One of the scope's events. It is the context of its perf events. */
 struct source {
 	struct pctr_follower *follower;
 	struct list_head rows;
-	/* The total is this, plus perf's count while the scope is running. */
-	struct pctr_total total;
+	struct pctr_total health; /* no value */
 	struct pctr_sampler __percpu *samplers;
 	u64 period; /* the latest that any CPU chose */
 	atomic_t births;
@@ -48,9 +50,9 @@ static void overflow(struct perf_event *event, struct perf_sample_data *data,
 	u64 events = pctr_perf_since_overflow(event);
 
 	if (rate == PCTR_PERF_STOPPED)
-		pctr_total_spoil(&source->total, PCTR_PERF_THROTTLED);
+		pctr_total_spoil(&source->health, PCTR_PERF_THROTTLED);
 	if (!rcu_access_pointer(*sampler->sink.ring)) {
-		pctr_total_spoil(&source->total,
+		pctr_total_spoil(&source->health,
 				 "a task ran on a CPU that was added later");
 	} else if (READ_ONCE(source->follower->running) && !goes_on) {
 		pctr_sample_throttle(sampler);
@@ -97,7 +99,8 @@ static struct perf_event_attr attr_of(const struct pctr_scope *scope,
 	struct perf_event_attr attr =
 		pctr_perf_attr(event, scope->pmus.type[type]);
 
-	attr.sample_period = source ? source->period : 0;
+	if (source && source->period)
+		attr.sample_period = source->period;
 	if (event->core_type && !pctr_counts_on(event, pmu)) {
 		/* This one is there only for its time; see read_row(). */
 		struct pctr_event filler = pctr_hw_test_event(pmu, 0);
@@ -146,11 +149,11 @@ static struct row *create_row(const struct pctr_scope *scope,
  * On a hybrid CPU each type's event runs while the task is on such a core. The
  * first was enabled last and is read first, so the others cover all its time.
  */
-static void read_row(const struct pctr_scope *scope, unsigned int index,
-		     const struct row *row, struct pctr_total *total)
+static u64 read_row(const struct pctr_scope *scope, unsigned int index,
+		    const struct row *row, struct pctr_total *health)
 {
 	const struct pctr_event *event = &scope->events[index].event;
-	u64 wanted = 0, had = 0, enabled, running;
+	u64 sum = 0, wanted = 0, had = 0, enabled, running;
 
 	for (unsigned int type = 0; type < scope->pmus.count; type++) {
 		u64 count = perf_event_read_value(row->events[type], &enabled,
@@ -158,12 +161,13 @@ static void read_row(const struct pctr_scope *scope, unsigned int index,
 
 		if (!event->core_type ||
 		    pctr_counts_on(event, scope->pmus.pmu[type]))
-			total->value += count;
+			sum += count;
 		had += running;
 		wanted = type ? wanted : enabled;
 	}
 	if (had < wanted)
-		pctr_total_spoil(total, LEFT_OUT);
+		pctr_total_spoil(health, LEFT_OUT);
+	return sum;
 }
 
 static struct source *source_of(const struct pctr_scope *scope,
@@ -172,20 +176,17 @@ static struct source *source_of(const struct pctr_scope *scope,
 	return &((struct perf_scope *)scope->state)->sources[index];
 }
 
-static u64 read_source(const struct pctr_scope *scope, unsigned int index)
+static u64 total_of(const struct pctr_scope *scope, unsigned int index,
+		    const struct row *row)
 {
-	struct source *source = source_of(scope, index);
-	struct pctr_total sum = {};
-	struct row *row;
-
-	list_for_each_entry(row, &source->rows, list)
-		read_row(scope, index, row, &sum);
-	pctr_total_spoil(&source->total, sum.inexact);
-	return sum.value;
+	if (!scope->follower->running)
+		return row->offset;
+	return row->offset +
+	       read_row(scope, index, row, &source_of(scope, index)->health);
 }
 
 static int equip(struct pctr_follower *follower, struct task_struct *task,
-		 struct pctr_why *why)
+		 u32 part, struct pctr_why *why)
 {
 	const struct pctr_scope *scope = follower->scope;
 
@@ -203,6 +204,7 @@ static int equip(struct pctr_follower *follower, struct task_struct *task,
 		row = create_row(scope, i, task, source, false, why);
 		if (IS_ERR(row))
 			return PTR_ERR(row);
+		row->part = part;
 		list_add(&row->list, &source->rows);
 		if (source->period && (scope->flags & PCTR_OPEN_THREADS))
 			stagger(source, task);
@@ -238,10 +240,16 @@ static int perf_scope_run(struct pctr_scope *scope, bool running,
 	mutex_lock(&follower->lock);
 	err = pctr_follower_equip(follower, running, why);
 	for (unsigned int i = 0;
-	     i < scope->count && running != follower->running; i++)
-		source_of(scope, i)->total.value +=
-			running ? -read_source(scope, i) :
-				  read_source(scope, i);
+	     i < scope->count && running != follower->running; i++) {
+		struct source *source = source_of(scope, i);
+		struct row *row;
+
+		list_for_each_entry(row, &source->rows, list) {
+			u64 count = read_row(scope, i, row, &source->health);
+
+			row->offset += running ? -count : count;
+		}
+	}
 	WRITE_ONCE(follower->running, running);
 	mutex_unlock(&follower->lock);
 	return running ? err ?: pctr_total_check(&follower->health, why) : 0;
@@ -254,12 +262,37 @@ static int perf_scope_read(struct pctr_scope *scope, unsigned int every_cpu,
 
 	mutex_lock(&follower->lock);
 	for (unsigned int i = 0; i < scope->count; i++) {
+		struct row *row;
+
 		totals[i] = follower->health;
-		totals[i].value = follower->running ? read_source(scope, i) : 0;
-		pctr_total_add(&totals[i], &source_of(scope, i)->total);
+		list_for_each_entry(row, &source_of(scope, i)->rows, list)
+			totals[i].value += total_of(scope, i, row);
+		pctr_total_add(&totals[i], &source_of(scope, i)->health);
 	}
 	mutex_unlock(&follower->lock);
 	return 0;
+}
+
+static int perf_scope_read_parts(struct pctr_scope *scope, u32 parts,
+				 u64 *values, struct pctr_why *why)
+{
+	struct pctr_follower *follower = scope->follower;
+	int err = 0;
+
+	mutex_lock(&follower->lock);
+	for (unsigned int i = 0; i < scope->count && !err; i++) {
+		struct row *row;
+
+		list_for_each_entry(row, &source_of(scope, i)->rows, list)
+			if (row->part < parts)
+				values[row->part * scope->count + i] +=
+					total_of(scope, i, row);
+		err = pctr_total_check(&follower->health, why) ?:
+			      pctr_total_check(&source_of(scope, i)->health,
+					       why);
+	}
+	mutex_unlock(&follower->lock);
+	return err;
 }
 
 static void destroy_rows(struct source *source)
@@ -297,7 +330,7 @@ static int perf_scope_program(struct pctr_scope *scope, unsigned int index,
 	list_add(&row->list, &source->rows);
 	for (unsigned int type = scope->pmus.count; type--;)
 		perf_event_enable(row->events[type]);
-	source->total = (struct pctr_total){};
+	source->health = (struct pctr_total){};
 	mutex_unlock(&scope->follower->lock);
 	return 0;
 }
@@ -315,6 +348,7 @@ static void perf_scope_close(struct pctr_scope *scope)
 static const struct pctr_scope_ops perf_scope_ops = {
 	.run = perf_scope_run,
 	.read = perf_scope_read,
+	.read_parts = perf_scope_read_parts,
 	.program = perf_scope_program,
 	.close = perf_scope_close,
 };
@@ -387,8 +421,8 @@ static int check_room(const struct pctr_scope *scope, struct pctr_why *why)
 		if (err)
 			break;
 		list_add(&row->list, &trial.rows);
-		read_row(scope, i, row, &trial.total);
-		if (trial.total.inexact)
+		read_row(scope, i, row, &trial.health);
+		if (trial.health.inexact)
 			err = pctr_refuse(
 				why, -ENOSPC,
 				"perf has counters free for only %u of these %u events; the NMI watchdog takes one",

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A scope says who is charged for events: CPUs, or tasks. */
+/* A scope says who is charged for events: CPUs, tasks or cgroups. */
 #ifndef PCTR_SCOPE_H
 #define PCTR_SCOPE_H
 
@@ -12,9 +12,12 @@ struct pctr_scope;
 struct pctr_scope_ops {
 	int (*run)(struct pctr_scope *scope, bool running,
 		   struct pctr_why *why);
-	/* Fills in @totals. @cpu is PCTR_EVERY_CPU, except on CPUs. */
+	/* Fills in @totals. @cpu is PCTR_EVERY_CPU, except on CPUs and cgroups. */
 	int (*read)(struct pctr_scope *scope, unsigned int cpu,
 		    struct pctr_total *totals, struct pctr_why *why);
+	/* Adds to @values, part after part. NULL if only the sum is kept. */
+	int (*read_parts)(struct pctr_scope *scope, u32 parts, u64 *values,
+			  struct pctr_why *why);
 	/* Event @index has been replaced; its total restarts. */
 	int (*program)(struct pctr_scope *scope, unsigned int index,
 		       struct pctr_why *why);
@@ -31,6 +34,7 @@ struct pctr_scope {
 	bool privileged; /* its opener had CAP_PERFMON */
 	struct pctr_follower *follower; /* NULL on CPUs */
 	struct task_struct *thread; /* if it follows this one alone */
+	const struct cpumask *only_cpus; /* if it is not on them all */
 	struct pctr_page *page; /* with which that thread can use rdpmc */
 	struct pctr_ring __rcu **rings; /* by CPU, if any event samples */
 	struct pid_namespace *pid_ns; /* NULL for the initial one */
@@ -77,8 +81,9 @@ void pctr_cpu_up(unsigned int cpu);
 void pctr_cpu_down(unsigned int cpu);
 void pctr_cpu_scope_init(void);
 
-/* task.c: tasks, charged at each switch. */
+/* task.c: tasks and cgroups, charged at each switch. */
 int pctr_task_scope_open(struct pctr_scope *scope, struct pctr_why *why);
+void pctr_task_scopes_sync(void);
 int pctr_switch_hook_get(struct pctr_why *why);
 void pctr_switch_hook_put(void);
 void pctr_switch_hook_exit(void);

@@ -14,7 +14,9 @@
 #define LINGER HZ
 
 struct task_scope {
+	struct rcu_head rcu;
 	struct pctr_follower follower;
+	bool skips_cpus;
 	/* A thread that can use rdpmc has just one group, which goes where it goes. */
 	struct pctr_group *roaming;
 	unsigned int count;
@@ -42,7 +44,7 @@ group_for(const struct pctr_watch *watch)
 	    !READ_ONCE(follower->running))
 		return NULL;
 	group = group_here(owner_of(follower));
-	if (unlikely(!group))
+	if (unlikely(!group) && !owner_of(follower)->skips_cpus)
 		pctr_total_spoil(&follower->health,
 				 "a task ran on a CPU that was added later");
 	return group;
@@ -69,7 +71,7 @@ static __always_inline void sched_out_others(struct hlist_head *groups,
 	struct pctr_watch *watch;
 	struct hlist_node *later;
 
-	for_each_watch(watch, next) {
+	for_each_watch_over(watch, next) {
 		group = group_for(watch);
 		if (group && !hlist_unhashed(&group->in_context))
 			group->stays = true;
@@ -90,21 +92,33 @@ static __always_inline bool is_about_to_wipe(const struct task_struct *next)
 	       atomic_read(&next->mm->context.perf_rdpmc_allowed);
 }
 
-static noinline void switch_groups(struct hlist_head *groups,
-				   struct task_struct *next)
+static __always_inline void sched_in_all(struct task_struct *next)
 {
 	struct pctr_group *group;
 	struct pctr_watch *watch;
 
-	if (!hlist_empty(groups))
-		sched_out_others(groups, next);
-	if (unlikely(is_about_to_wipe(next)))
-		pctr_direct_before_wipe();
-	for_each_watch(watch, next) {
+	for_each_watch_over(watch, next) {
 		group = group_for(watch);
 		if (group)
 			sched_in(group, next);
 	}
+}
+
+static noinline void switch_groups(struct hlist_head *groups,
+				   struct task_struct *next)
+{
+	if (!hlist_empty(groups))
+		sched_out_others(groups, next);
+	if (unlikely(is_about_to_wipe(next)))
+		pctr_direct_before_wipe();
+	sched_in_all(next);
+}
+
+/* The current task may have changed its cgroup. Interrupts are off. */
+void pctr_task_scopes_sync(void)
+{
+	sched_out_others(&this_cpu_ptr(&pctr_contexts)->groups[true], current);
+	sched_in_all(current);
 }
 
 /* Every switch of the machine pays for this, under the runqueue lock. */
@@ -113,7 +127,7 @@ static void on_switch(void *unused, SWITCH_ARGS)
 	struct hlist_head *groups = &this_cpu_ptr(&pctr_contexts)->groups[true];
 
 	if (!hlist_empty(groups) || !hlist_empty(pctr_watch_bucket(next)) ||
-	    is_about_to_wipe(next))
+	    READ_ONCE(pctr_cgroup_watches) || is_about_to_wipe(next))
 		switch_groups(groups, next);
 }
 
@@ -139,12 +153,10 @@ int pctr_switch_hook_get(struct pctr_why *why)
 	check_trace_callback_type_sched_switch(on_switch);
 
 	mutex_lock(&switch_probe_lock);
-	err = switch_probe.tracepoint ? 0 : pctr_probe_register(&switch_probe);
+	err = pctr_probe_register(&switch_probe, why);
 	switch_probe_users += !err;
 	mutex_unlock(&switch_probe_lock);
-	return err ? pctr_refuse(why, err,
-				 "the scheduler's tracepoint cannot be used") :
-		     0;
+	return err;
 }
 
 void pctr_switch_hook_put(void)
@@ -174,7 +186,7 @@ static void sync_here(void *follower)
 	struct pctr_group *group = NULL;
 	struct pctr_watch *watch;
 
-	for_each_watch(watch, current)
+	for_each_watch_over(watch, current)
 		if (watch->follower == follower)
 			group = group_for(watch);
 	if (group) {
@@ -223,7 +235,7 @@ static void read_here(void *owner)
 	pctr_groups_read(owner, 0);
 }
 
-static int task_scope_read(struct pctr_scope *scope, unsigned int every_cpu,
+static int task_scope_read(struct pctr_scope *scope, unsigned int cpu,
 			   struct pctr_total *totals, struct pctr_why *why)
 {
 	struct task_scope *owner = scope->state;
@@ -247,7 +259,7 @@ static int task_scope_read(struct pctr_scope *scope, unsigned int every_cpu,
 	for (unsigned int i = 0; i < scope->count; i++)
 		totals[i] = owner->follower.health;
 	for (unsigned int i = 0; i < owner->count; i++)
-		if (owner->groups[i])
+		if (owner->groups[i] && (cpu == PCTR_EVERY_CPU || cpu == i))
 			for_each_member_of(member, owner->groups[i])
 				pctr_total_add(&totals[member->index],
 					       &member->total);
@@ -290,7 +302,7 @@ static void free_scope(struct task_scope *owner)
 {
 	for (unsigned int i = 0; i < owner->count; i++)
 		pctr_group_free(owner->groups[i]);
-	kfree(owner);
+	kfree_rcu(owner, rcu);
 }
 
 static void task_scope_close(struct pctr_scope *scope)
@@ -365,6 +377,7 @@ int pctr_task_scope_open(struct pctr_scope *scope, struct pctr_why *why)
 	if (!owner)
 		return pctr_no_memory(why);
 	owner->count = count;
+	owner->skips_cpus = scope->only_cpus;
 	pctr_follower_init(&owner->follower, scope, &follower_ops);
 	if (roams) {
 		scope->page = (void *)get_zeroed_page(GFP_KERNEL_ACCOUNT);
@@ -373,7 +386,9 @@ int pctr_task_scope_open(struct pctr_scope *scope, struct pctr_why *why)
 		if (scope->page)
 			scope->page->sequence = 1;
 	} else {
-		for_each_cpu(cpu, typed ? &pctr_known_cpus : cpu_present_mask)
+		for_each_cpu(cpu, scope->only_cpus ?:
+					  typed	   ? &pctr_known_cpus :
+						     cpu_present_mask)
 			if (!scope->rings ||
 			    rcu_access_pointer(scope->rings[cpu]))
 				err = err ?: add_group(owner, cpu);

@@ -6,7 +6,6 @@
  */
 #include <linux/cpu.h>
 #include <linux/debugfs.h>
-#include <linux/kallsyms.h>
 #include <linux/module.h>
 #include <linux/poll.h>
 #include <linux/security.h>
@@ -14,10 +13,9 @@
 #include <linux/slab.h>
 
 #include "core/slot.h"
+#include "ui/line.h"
 #include "ui/ui.h"
 
-/* The longest line: the fixed keys, a symbol and a full stack. */
-#define MAX_LINE (256 + KSYM_SYMBOL_LEN + 19 * PCTR_MAX_FRAMES)
 #define BUFFER_SIZE (16 * 1024)
 
 struct reader {
@@ -28,7 +26,8 @@ struct reader {
 	struct mutex lock; /* for the rest; taken before pctr_lock */
 	size_t start, end;
 	u64 record[PCTR_MAX_RECORD / sizeof(u64)];
-	char buffer[BUFFER_SIZE + MAX_LINE];
+	struct pctr_line line;
+	char buffer[];
 };
 
 static struct dentry *root;
@@ -48,10 +47,10 @@ static struct pctr_ring *ring_of(const struct reader *reader, unsigned int cpu)
 	for_each_cpu_and(cpu, (reader)->cpus, &pctr_known_cpus) \
 		for ((ring) = ring_of(reader, cpu); (ring); (ring) = NULL)
 
-static struct pctr_ring *ring_with_oldest(const struct reader *reader)
+/* Of the records from before @time. */
+static struct pctr_ring *ring_with_oldest(const struct reader *reader, u64 time)
 {
 	struct pctr_ring *ring, *oldest = NULL;
-	u64 time = U64_MAX;
 	unsigned int cpu;
 
 	for_each_ring(ring, cpu, reader) {
@@ -65,61 +64,24 @@ static struct pctr_ring *ring_with_oldest(const struct reader *reader)
 	return oldest;
 }
 
-static int format_sample(char *line, const struct pctr_sample *sample)
-{
-	/* By enum pctr_mode. */
-	static const char *const modes[] = { "os", "usr", "guest" };
-	unsigned int frames = sample->kernel_frames + sample->user_frames;
-	char *at = line;
-
-	at += sprintf(
-		at,
-		"type=sample cpu=%u ctr=%s event=0x%x period=%llu time=%llu pid=%u tid=%u mode=%s ip=0x%llx",
-		sample->header.cpu, pctr_slot_name(sample->header.counter).text,
-		sample->code, sample->period, sample->header.time, sample->pid,
-		sample->tid, modes[sample->header.mode], sample->ip);
-	if (sample->header.mode == PCTR_MODE_OS && sample->ip) {
-		at += sprintf(at, " sym=");
-		sprint_symbol_no_offset(at, sample->ip);
-		/* Leave out " [module]", which would read as another key. */
-		at += strcspn(at, " ");
-	}
-	for (unsigned int i = 0; i < frames; i++)
-		at += sprintf(at, "%s0x%llx",
-			      i ? "," : " stack=", sample->stack[i]);
-	*at++ = '\n';
-	return at - line;
-}
-
-static int format_record(char *line, const struct pctr_record *record)
-{
-	switch (record->type) {
-	case PCTR_RECORD_SAMPLE:
-		return format_sample(line, (const struct pctr_sample *)record);
-	case PCTR_RECORD_LOST:
-		return sprintf(line, "type=lost cpu=%u time=%llu count=%llu\n",
-			       record->cpu, record->time,
-			       ((const struct pctr_lost *)record)->count);
-	default:
-		return sprintf(line, "type=throttle cpu=%u ctr=%s time=%llu\n",
-			       record->cpu,
-			       pctr_slot_name(record->counter).text,
-			       record->time);
-	}
-}
-
 /* Puts @record behind what the buffer holds, and returns its length there. */
 static size_t render(struct reader *reader, const struct pctr_record *record,
 		     bool hide_kernel)
 {
 	char *at = reader->buffer + reader->end;
 
-	if (hide_kernel && record->type == PCTR_RECORD_SAMPLE) {
-		record = memcpy(reader->record, record, record->size);
-		pctr_stack_hide_kernel((struct pctr_sample *)reader->record);
+	if (record->type == PCTR_RECORD_SAMPLE) {
+		struct pctr_sample *sample = (void *)reader->record;
+		size_t size = record->size - sizeof(struct pctr_origin);
+
+		reader->line.origin = (const void *)record + size;
+		record = memcpy(sample, record, size);
+		sample->header.size = size;
+		if (hide_kernel)
+			pctr_stack_hide_kernel(sample);
 	}
 	if (reader->text)
-		return format_record(at, record);
+		return pctr_line_format(&reader->line, record, at);
 	memcpy(at, record, record->size);
 	return record->size;
 }
@@ -131,12 +93,15 @@ static size_t render(struct reader *reader, const struct pctr_record *record,
 static void fill_buffer(struct reader *reader, size_t wanted)
 {
 	bool hide_kernel = security_locked_down(LOCKDOWN_PERF);
+	u64 settled = reader->text ? pctr_spaces_settle() : U64_MAX;
 	struct pctr_ring *ring;
 
 	reader->start = 0;
 	reader->end = 0;
 	mutex_lock(&pctr_lock);
-	while ((ring = ring_with_oldest(reader))) {
+	pctr_spaces_lock();
+	while ((ring = ring_with_oldest(reader, reader->snapshot ? U64_MAX :
+								   settled))) {
 		size_t size = render(reader, pctr_ring_peek(ring), hide_kernel);
 
 		if (reader->end &&
@@ -145,6 +110,7 @@ static void fill_buffer(struct reader *reader, size_t wanted)
 		reader->end += size;
 		pctr_ring_pop(ring);
 	}
+	pctr_spaces_unlock();
 	mutex_unlock(&pctr_lock);
 }
 
@@ -263,7 +229,11 @@ static int become_consumer(struct reader *reader)
 static int open_reader(struct inode *inode, struct file *file, bool text,
 		       int (*attach)(struct reader *reader))
 {
-	struct reader *reader = kvzalloc(sizeof(*reader), GFP_KERNEL);
+	struct reader *reader =
+		kvzalloc(struct_size(reader, buffer,
+				     BUFFER_SIZE + (text ? PCTR_MAX_LINE :
+							   PCTR_MAX_RECORD)),
+			 GFP_KERNEL);
 	int err;
 
 	if (!reader)

@@ -7,6 +7,7 @@
 #include <linux/uaccess.h>
 
 #include "core/set.h"
+#include "scope/follow.h"
 #include "ui/ui.h"
 
 struct handle {
@@ -106,8 +107,10 @@ static noinline int open_set(struct handle *handle, struct pctr_open __user *to,
 				   "the request needs a newer module");
 	if (err)
 		return pctr_bad_address(why);
-	set = request.pid == PCTR_ON_CPUS ? open_on_cpus(&request, why) :
-					    open_on_task(&request, why);
+	set = request.pid == PCTR_ON_CPUS ||
+			      (request.flags & PCTR_OPEN_CGROUP) ?
+		      open_on_cpus(&request, why) :
+		      open_on_task(&request, why);
 	if (IS_ERR(set))
 		return PTR_ERR(set);
 
@@ -197,10 +200,45 @@ static int read_any(struct pctr_set *set, bool one_cpu,
 	if ((one_cpu && get_user(cpu, &to->cpu)) ||
 	    clear_user(to + 1, size - sizeof(*to)))
 		return pctr_bad_address(why);
-	if (one_cpu && !set->on_cpus)
+	if (one_cpu && !pctr_set_is_wide(set))
 		return pctr_refuse(why, -EOPNOTSUPP,
 				   "a set on tasks has only a sum");
+	if (cpu != PCTR_EVERY_CPU &&
+	    (cpu >= nr_cpu_ids || !cpumask_test_cpu(cpu, &set->cpus)))
+		return pctr_refuse(why, -EINVAL, "the set is not on cpu%u",
+				   cpu);
 	return read_set(&set->scope, cpu, to, why);
+}
+
+static int read_parts(struct pctr_scope *scope, const void __user *from,
+		      struct pctr_why *why)
+{
+	struct pctr_parts parts;
+	size_t size;
+	u64 *values;
+	int err;
+
+	if (copy_from_user(&parts, from, sizeof(parts)))
+		return pctr_bad_address(why);
+	if (!scope->ops->read_parts)
+		return pctr_refuse(
+			why, -EOPNOTSUPP,
+			"this set uses the CPUs' counters, and has only a sum");
+	if (parts.reserved || !parts.count ||
+	    parts.count > min_t(u32, READ_ONCE(scope->follower->parts),
+				PCTR_MAX_PARTS))
+		return pctr_refuse(why, -EINVAL,
+				   "the set has no %u parts to read",
+				   parts.count);
+	size = parts.count * scope->count * sizeof(*values);
+	values = kvzalloc(size, GFP_KERNEL_ACCOUNT);
+	if (!values)
+		return pctr_no_memory(why);
+	err = scope->ops->read_parts(scope, parts.count, values, why);
+	if (!err && copy_to_user(u64_to_user_ptr(parts.values), values, size))
+		err = pctr_bad_address(why);
+	kvfree(values);
+	return err;
 }
 
 static int program(struct pctr_set *set, const void __user *from,
@@ -224,6 +262,8 @@ static int attach(struct pctr_set *set, const s32 __user *from,
 
 	if (get_user(pid, from))
 		return pctr_bad_address(why);
+	if (set->scope.flags & PCTR_OPEN_CGROUP)
+		return pctr_set_attach_cgroup(set, pid, why);
 	task = get_task(pid, why);
 	if (IS_ERR(task))
 		return PTR_ERR(task);
@@ -386,6 +426,10 @@ static noinline long other_ioctl(struct file *file, unsigned int command,
 		if (set && set->scope.ops)
 			return read_any(set, command == PCTR_IOC_READ_CPU,
 					argument, size, why);
+		break;
+	case PCTR_IOC_READ_PARTS:
+		if (set && set->scope.ops)
+			return read_parts(&set->scope, argument, why);
 		break;
 	case PCTR_IOC_PROGRAM:
 		if (set)

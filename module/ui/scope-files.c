@@ -45,19 +45,9 @@ static ssize_t counter_state_show(struct kobject *kobj,
 	pid_t owner;
 	const char *state = pctr_slot_state(all, &owner);
 
-	if (strcmp(state, "off") &&
-	    pctr_account_health(dir_of(kobj)->account).inexact)
+	if (strcmp(state, "off") && pctr_account_lost(dir_of(kobj)->account))
 		return sysfs_emit(page, "inexact\n");
 	return pctr_state_format(state, owner, page);
-}
-
-/* PCTR_SHARE_* */
-u8 pctr_scope_state(const struct pctr_scope_dir *dir)
-{
-	return (pctr_account_health(dir->account).inexact ? PCTR_SHARE_INEXACT :
-							    0) |
-	       (pctr_account_has_ended(dir->account) ? PCTR_SHARE_ENDED : 0) |
-	       (READ_ONCE(dir->full) ? PCTR_SHARE_FULL : 0);
 }
 
 static ssize_t state_show(struct kobject *kobj, struct kobj_attribute *attr,
@@ -95,6 +85,7 @@ static const struct attribute_group scope_group = { .attrs = scope_attrs };
 static void release_dir(struct kobject *kobj)
 {
 	pctr_target_free(&dir_of(kobj)->target);
+	kfree(dir_of(kobj)->strings);
 	kfree(dir_of(kobj));
 }
 

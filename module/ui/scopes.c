@@ -14,6 +14,7 @@
 static DEFINE_MUTEX(dirs_lock);
 /* One that a depth made comes after its top. */
 static LIST_HEAD(dirs);
+static size_t dir_count, all_strings_size;
 static struct device *parent; /* NULL while the module loads and unloads */
 
 static struct pctr_scope_dir *find_dir(const char *name)
@@ -24,6 +25,18 @@ static struct pctr_scope_dir *find_dir(const char *name)
 		if (!strcmp(kobject_name(&dir->kobj), name))
 			return dir;
 	return NULL;
+}
+
+static int join_strings(struct pctr_scope_dir *dir, const char *name)
+{
+	dir->name_size = strlen(name) + 1;
+	dir->strings_size =
+		ALIGN(dir->name_size + strlen(dir->target.text) + 1, 8);
+	dir->strings = kzalloc(dir->strings_size, GFP_KERNEL);
+	if (!dir->strings)
+		return -ENOMEM;
+	sprintf(dir->strings, "%s%c%s", name, '\0', dir->target.text);
+	return 0;
 }
 
 /* Takes @target over, even if it fails. */
@@ -44,7 +57,8 @@ add_dir(const char *name, struct pctr_target *target, struct pctr_why *why)
 			       pctr_account_of_process(target->pid, why) :
 			       pctr_account_of_cgroup(target->cgroup, why);
 	err = PTR_ERR_OR_ZERO(dir->account);
-	if (!err && kobject_add(&dir->kobj, &parent->kobj, "%s", name)) {
+	if (!err && (join_strings(dir, name) ||
+		     kobject_add(&dir->kobj, &parent->kobj, "%s", name))) {
 		pctr_account_destroy(dir->account);
 		err = pctr_no_memory(why);
 	}
@@ -53,6 +67,8 @@ add_dir(const char *name, struct pctr_target *target, struct pctr_why *why)
 		return ERR_PTR(err);
 	}
 	list_add_tail(&dir->list, &dirs);
+	dir_count++;
+	all_strings_size += dir->strings_size;
 	return dir;
 }
 
@@ -62,6 +78,8 @@ static void remove_one(struct pctr_scope_dir *dir)
 		xa_erase(&dir->top->below, cgroup_id(dir->target.cgroup));
 	xa_destroy(&dir->below);
 	list_del(&dir->list);
+	dir_count--;
+	all_strings_size -= dir->strings_size;
 	/* This waits for those who are reading its files. */
 	kobject_del(&dir->kobj);
 	pctr_account_destroy(dir->account);
@@ -187,12 +205,8 @@ static int watch_cgroups(struct pctr_why *why)
 	check_trace_callback_type_cgroup_mkdir(on_cgroups_change);
 	check_trace_callback_type_cgroup_rmdir(on_cgroups_change);
 
-	for (unsigned int i = 0; i < ARRAY_SIZE(probes); i++)
-		if (!probes[i].tracepoint && pctr_probe_register(&probes[i]))
-			return pctr_refuse(
-				why, -EOPNOTSUPP,
-				"the cgroups' tracepoints cannot be used");
-	return 0;
+	return pctr_probe_register(&probes[0], why) ?:
+		       pctr_probe_register(&probes[1], why);
 }
 
 static int check_name(const char *name, struct pctr_why *why)
@@ -239,6 +253,8 @@ static int add_top(const char *name, struct pctr_target *target,
 	int err = check_is_new(name, target, why);
 	struct pctr_scope_dir *dir;
 
+	if (!err && target->cgroup)
+		err = pctr_moves_watch(why);
 	if (!err && target->depth)
 		err = watch_cgroups(why);
 	if (err) {
@@ -289,35 +305,34 @@ int pctr_scope_delete(char *name, struct pctr_why *why)
 				  kobject_name(&dir->top->kobj));
 	else
 		remove_with_those_below(dir);
+	/* One that was full may have room now. */
+	if (!err)
+		queue_work(system_dfl_wq, &cgroups_work);
 	mutex_unlock(&dirs_lock);
 	return err;
 }
 
-static size_t share_size(const struct pctr_scope_dir *dir)
+/* Returns where the next record goes. */
+static void *describe(const struct pctr_scope_dir *dir,
+		      const struct pctr_shares *list, unsigned int values,
+		      struct pctr_share *share)
 {
-	return ALIGN(sizeof(struct pctr_share) +
-			     strlen(kobject_name(&dir->kobj)) +
-			     strlen(dir->target.text) + 2,
-		     8);
-}
+	u16 name = struct_size(share, value, values);
 
-static void describe(const struct pctr_scope_dir *dir, unsigned long slots,
-		     struct pctr_share *share)
-{
-	const char *name = kobject_name(&dir->kobj);
-	size_t name_size = strlen(name) + 1;
-	unsigned int slot;
-
-	share->size = share_size(dir);
-	share->state = pctr_scope_state(dir) |
-		       (dir->top ? PCTR_SHARE_BELOW : 0);
-	share->depth = dir->target.depth;
-	share->target = name_size;
-	memcpy(share->name, name, name_size);
-	memcpy(share->name + name_size, dir->target.text,
-	       strlen(dir->target.text));
-	for_each_slot(slot, share->state & PCTR_SHARE_INEXACT ? 0 : slots)
-		share->value[slot] = pctr_account_sum(dir->account, slot);
+	*share = (struct pctr_share){
+		.size = name + dir->strings_size,
+		.name = name,
+		.target = name + dir->name_size,
+		.state = pctr_scope_state(dir) |
+			 (dir->top ? PCTR_SHARE_BELOW : 0),
+		.depth = dir->target.depth,
+	};
+	pctr_account_sum(dir->account, list->counters,
+			 share->state & PCTR_SHARE_INEXACT ? U32_MAX :
+							     list->inexact,
+			 share->value);
+	memcpy((char *)share + name, dir->strings, dir->strings_size);
+	return (char *)share + share->size;
 }
 
 /*
@@ -330,27 +345,26 @@ struct pctr_share *pctr_scopes_snapshot(struct pctr_shares *list,
 	struct pctr_share *shares, *share;
 	struct pctr_scope_dir *dir;
 	u32 room = list->size;
+	unsigned int values;
 
 	mutex_lock(&dirs_lock);
-	list->size = 0;
-	list_for_each_entry(dir, &dirs, list)
-		list->size += share_size(dir);
+	mutex_lock(&pctr_lock);
+	if (dir_count)
+		pctr_slots_read_sums(list);
+	values = hweight32(list->counters);
+	list->size = dir_count * struct_size(share, value, values) +
+		     all_strings_size;
 	if (list->size > room)
 		shares = ERR_PTR(pctr_refuse(
 			why, -ENOSPC, "the scopes take %u bytes", list->size));
 	else
-		shares = kvzalloc(list->size, GFP_KERNEL) ?:
+		shares = kvmalloc(list->size, GFP_KERNEL) ?:
 				 ERR_PTR(pctr_no_memory(why));
-	if (!IS_ERR(shares) && list->size) {
-		mutex_lock(&pctr_lock);
-		pctr_slots_read_sums(list);
-		share = shares;
-		list_for_each_entry(dir, &dirs, list) {
-			describe(dir, list->counters & ~list->inexact, share);
-			share = (void *)share + share->size;
-		}
-		mutex_unlock(&pctr_lock);
-	}
+	share = shares;
+	if (!IS_ERR(shares))
+		list_for_each_entry(dir, &dirs, list)
+			share = describe(dir, list, values, share);
+	mutex_unlock(&pctr_lock);
 	mutex_unlock(&dirs_lock);
 	return shares;
 }
@@ -373,7 +387,6 @@ void pctr_scopes_exit(void)
 	for (unsigned int i = 0; i < ARRAY_SIZE(probes); i++)
 		pctr_probe_unregister(&probes[i]);
 	mutex_unlock(&dirs_lock);
-	/* This waits for our probes too. */
-	pctr_accounts_exit();
+	tracepoint_synchronize_unregister();
 	cancel_work_sync(&cgroups_work);
 }

@@ -19,6 +19,9 @@ struct pctr_scope_dir {
 	struct kobject kobj;
 	struct pctr_target target;
 	struct pctr_account *account;
+	/* Its name and its target's text, as a record of PCTR_IOC_SHARES ends. */
+	char *strings;
+	u16 name_size, strings_size;
 	bool full; /* some cgroup within its depth has no scope */
 	/* Under the lock in scopes.c. */
 	struct list_head list;
@@ -30,7 +33,14 @@ struct pctr_scope_dir {
 extern const struct kobj_type pctr_scope_type;
 
 void pctr_scope_files_init(unsigned long slots);
-u8 pctr_scope_state(const struct pctr_scope_dir *dir);
+
+/* PCTR_SHARE_* */
+static inline u8 pctr_scope_state(const struct pctr_scope_dir *dir)
+{
+	return (pctr_account_lost(dir->account) ? PCTR_SHARE_INEXACT : 0) |
+	       (pctr_account_has_ended(dir->account) ? PCTR_SHARE_ENDED : 0) |
+	       (READ_ONCE(dir->full) ? PCTR_SHARE_FULL : 0);
+}
 
 /* target.c. After a failure too, the caller frees the target. */
 int pctr_target_parse(struct pctr_target *target, char *text,

@@ -69,11 +69,7 @@ static int parse_cgroup(struct pctr_target *target, char *path,
 
 	cgroup = cgroup_get_from_path(path);
 	if (IS_ERR(cgroup))
-		return pctr_refuse(
-			why, PTR_ERR(cgroup), "%s",
-			IS_ENABLED(CONFIG_CGROUPS) ?
-				"there is no cgroup v2 of this path, and v1 cannot be counted" :
-				"this kernel has no CONFIG_CGROUPS");
+		return pctr_refuse(why, PTR_ERR(cgroup), PCTR_NO_CGROUP);
 	target->cgroup = cgroup;
 	target->text = kasprintf(GFP_KERNEL, "cgroup=/%s", path);
 	return target->text ? 0 : pctr_no_memory(why);

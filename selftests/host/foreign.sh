@@ -75,7 +75,7 @@ mistakes_get_one_line() {
 		refused 'irq:*' 'no tracepoint matches' &&
 		tracing=unmounted refused sched:sched_switch 'mount -t tracefs' &&
 		refused page-faults/umask=1/ 'takes no term "umask"' &&
-		fails_with 1 'the modifiers are' pctr explain task-clock:p
+		fails_with 1 'only a hardware event' pctr explain task-clock:p
 }
 
 all_that_is_listed_parses() {

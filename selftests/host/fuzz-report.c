@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * usage: fuzz-report cut|mutate ROUNDS FILE
+ *        fuzz-report lines ROUNDS FILE
  *        fuzz-report tables ROUNDS FILE PROGRAM
  * Runs "pctr report" and its kin on damaged copies of a recording, each in a child.
  * It must give a report or an error. The last copy stays, as "damaged". With
- * "tables" it is the unwind tables of PROGRAM that are damaged, in place.
+ * "tables" it is the unwind tables of PROGRAM that are damaged, in place. With
+ * "lines" the file is a copy of debugfs "samples".
  */
 #include <fcntl.h>
 #include <gelf.h>
@@ -104,6 +106,19 @@ static void mutate(char *copy, const char *file, size_t size)
 		memcpy(copy + at, &PICK(edges), width);
 }
 
+/* Puts some of the text, or of its syntax, over another part. */
+static void mutate_text(char *copy, const char *file, size_t size)
+{
+	static const char syntax[] = "=,+:-\\x09f \n\033\377";
+	size_t width = 1 + below(40);
+
+	if (below(2))
+		memcpy(copy + below(size - width), file + below(size - width),
+		       width);
+	else
+		copy[below(size)] = PICK(syntax);
+}
+
 static int run_report(char **format)
 {
 	static const struct command *const commands[] = { &report_command,
@@ -198,7 +213,7 @@ static int damage_tables(long rounds, const char *program)
 
 int main(int argc, char **argv)
 {
-	bool cut = !strcmp(argv[1], "cut");
+	bool cut = !strcmp(argv[1], "cut"), lines = !strcmp(argv[1], "lines");
 	long rounds = atol(argv[2]), refused = 0;
 	g_autofree char *file = NULL, *copy = NULL;
 	size_t size;
@@ -220,9 +235,9 @@ int main(int argc, char **argv)
 
 		memcpy(copy, file, size);
 		for (size_t n = cut ? 0 : 1 + below(4); n--;)
-			mutate(copy, file, size);
+			(lines ? mutate_text : mutate)(copy, file, size);
 		/* As a killed recorder leaves it. */
-		if (!cut && !is_piped(file) && !below(8)) {
+		if (!cut && !lines && !is_piped(file) && !below(8)) {
 			((struct file_header *)copy)->data.size = 0;
 			length = some_place(file, size, 0);
 		}

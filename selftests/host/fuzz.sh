@@ -34,6 +34,7 @@ perf_record - -z "${dwarf[@]}" >packed
 perf_record - -e '{cpu-clock,task-clock}:uS' -c 1000000 ./split 50000000 >piped
 # Not static, so that most of its tables are in use.
 compile small -O2 -g0 "$top/selftests/shapes.c"
+compile small_split -O2 -g0 "$top/selftests/split.c"
 perf_record tables "${dwarf[@]/shapes/small}"
 
 # A command that fails exits with its memory still allocated.
@@ -54,6 +55,8 @@ done
 for file in stacks packed piped; do
 	check "mutated.$file" damaged mutate 60 $file
 done
+sample_lines small_split >lines
+check mutated.lines damaged lines 200 lines
 check unwind_tables damaged tables 25 tables small
 check address_spaces ./fuzz-report-maps $((20000 * times))
 finish

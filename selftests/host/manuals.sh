@@ -25,6 +25,7 @@ names_all() {
 options() {
 	local source=$top/tools/pctr/$1.c
 	[[ $1 != stat ]] || source=$top/tools/pctr/stat/options.c
+	[[ $1 != doctor ]] || source=$top/tools/pctr/doctor/doctor.c
 	grep -oP '\{ "\K[a-z-]+(?=", (no|required)_argument)' "$source" | sed 's/^/--/'
 	tr -d '\n' <"$source" | grep -oP 'next_option\(\s*argc,\s*argv,\s*"\K[^"]*' |
 		grep -o '[a-zA-Z]' | sed 's/^/-/'

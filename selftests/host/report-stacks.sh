@@ -11,7 +11,7 @@ need linux-perf binutils jq sqlite3 python3 xz-utils clang-format
 loop=100000000 source=$top/selftests/shapes.c
 compile shapes -O2 -fomit-frame-pointer "$source"
 read -ra flags < <(pkg-config --cflags --libs glib-2.0 jansson libdw libelf libzstd)
-mapfile -t objects < <(find "$build"/tools/obj/pctr/{profile,cli.o,workload.o} -name '*.o' ! -name main.o)
+mapfile -t objects < <(find "$build"/tools/obj/pctr/{profile,cgroups.o,cli.o,workload.o} -name '*.o' ! -name main.o)
 compile report-places -I"$top/tools/pctr" "$host/report-places.c" "${objects[@]}" \
 	"$build/tools/lib/libpctr.a" "${flags[@]}" -liberty
 

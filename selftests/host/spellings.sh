@@ -76,8 +76,8 @@ what_a_cpu_lacks_is_one_line() {
 		refused 1 skylake cpu_core/cycles/ 'not a hybrid' &&
 		refused 1 sapphire cpu/event=0x3c,any/ 'no such qualifier' &&
 		refused 1 zen2 r100000000c0 'bit 40' &&
-		refused 1 alderlake inst_retired.any:pp 'the modifiers are' &&
-		refused 1 skylake cycles:P 'the modifiers are'
+		refused 1 alderlake inst_retired.any:pppp 'the modifiers are' &&
+		refused 1 skylake cycles:D 'the modifiers are'
 }
 
 slips_get_a_suggestion() {

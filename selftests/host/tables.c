@@ -75,16 +75,14 @@ static void compare(char **field)
 		 field[UNIT], field[NAME]);
 	err = pctr_events_parse(&events, spec, table);
 	got = pctr_events_get(events, 0);
-	/* These count nothing without PEBS. No other name may be refused. */
+	/* These count nothing without PEBS, whose counters perf chooses. */
 	if (strtoul(field[MSR], NULL, 0) == LOAD_LATENCY_MSR) {
-		right = err == -EOPNOTSUPP && strstr(pctr_error(), "PEBS") &&
-			strcasestr(pctr_error(), field[NAME]);
-	} else {
-		right = pctr_events_count(events) == 1 &&
-			counters_agree(got, &wanted);
-		wanted.counters = got ? got->counters : 0;
-		right = right && !memcmp(got, &wanted, sizeof(wanted));
+		wanted.flags |= 1 << PCTR_PRECISE_SHIFT;
+		wanted.counters = 0;
 	}
+	right = pctr_events_count(events) == 1 && counters_agree(got, &wanted);
+	wanted.counters = got ? got->counters : 0;
+	right = right && !memcmp(got, &wanted, sizeof(wanted));
 	if (!right)
 		printf("# %s: %s\n", spec, err ? pctr_error() : "differs");
 	names++;
@@ -97,9 +95,8 @@ static void end_table(void)
 {
 	if (!names)
 		return;
-	printf("%sok %u %s: %u of %u names (%.1f%%); any others need PEBS\n",
-	       wrong ? "not " : "", ++tests, table, accepted, names,
-	       100.0 * accepted / names);
+	printf("%sok %u %s: %u of %u names (%.1f%%)\n", wrong ? "not " : "",
+	       ++tests, table, accepted, names, 100.0 * accepted / names);
 	failed += !!wrong;
 	names = accepted = wrong = 0;
 }

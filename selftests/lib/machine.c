@@ -370,3 +370,15 @@ void remove_cgroups(void)
 {
 	nftw(CGROUPS, remove_cgroup, 8, FTW_DEPTH | FTW_PHYS);
 }
+
+pid_t spin_in(const char *cgroup, int cpu, uint64_t instructions)
+{
+	pid_t child = fork();
+
+	if (child)
+		return child;
+	pin(cpu);
+	move_to_cgroup(0, cgroup);
+	spin(instructions);
+	_exit(0);
+}

@@ -45,6 +45,8 @@ void join(pid_t child);
 void make_cgroup(const char *path);
 void move_to_cgroup(pid_t pid, const char *path);
 void remove_cgroups(void);
+/* Starts a child that runs that many instructions there. */
+pid_t spin_in(const char *cgroup, int cpu, uint64_t instructions);
 
 /* Runs that many user instructions, a quarter of them branches. */
 void spin(uint64_t instructions);

@@ -60,7 +60,7 @@ void reset_module(void)
 	delete_scopes();
 	PUT("clear_samples", "1");
 	PUT(PARAMETERS "driver", "auto");
-	PUT(PARAMETERS "ring_kb", "512");
+	PUT(PARAMETERS "ring_kb", "1024");
 	PUT(PARAMETERS "max_rate", "50000");
 }
 

@@ -120,7 +120,8 @@ int count_record(const struct pctr_record *record, void *context)
 		EQUAL(sample->pid, tally->pid);
 	tally->samples++;
 	tally->periods += sample->period;
-	tally->kernel += (record->mode != PCTR_MODE_USR && sample->ip) ||
+	tally->kernel += ((record->mode & ~PCTR_MODE_EXACT) != PCTR_MODE_USR &&
+			  sample->ip) ||
 			 is_kernel_address(sample->ip) || sample->kernel_frames;
 	tally->in_spin += sample->ip >= (uintptr_t)spin &&
 			  sample->ip < (uintptr_t)spin_end;
@@ -176,7 +177,7 @@ static bool random_call(int fd)
 
 	states = states ?: calloc(256, sizeof(*states));
 	list = (struct pctr_states){ (uintptr_t)states, 256 };
-	switch (random() % 10) {
+	switch (random() % 11) {
 	case 0:
 	case 1:
 		return !ioctl(fd, random() % 3 ? PCTR_IOC_START : PCTR_IOC_STOP,
@@ -210,6 +211,10 @@ static bool random_call(int fd)
 		return map != MAP_FAILED && !munmap(map, size);
 	case 8:
 		return poll(&(struct pollfd){ fd, POLLIN, 0 }, 1, 0) >= 0;
+	case 9:
+		return !ioctl(fd, PCTR_IOC_READ_PARTS,
+			      &(struct pctr_parts){ (uintptr_t)states,
+						    random() % 3 });
 	default:
 		return !ioctl(fd, _IO('c', 0x50 + random() % 16), 0);
 	}

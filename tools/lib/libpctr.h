@@ -74,6 +74,9 @@ PCTR_NO_PLT void pctr_region_end(const char *name);
 #define PCTR_MAX_SPEC 4096 /* bytes */
 #define PCTR_MAX_LIST 64 /* events */
 
+/* In an event's flags, for ":P": a set lowers PCTR_PRECISE until it can be had. */
+#define PCTR_PRECISE_AT_MOST 0x80000000U
+
 struct pctr_events;
 
 /*
@@ -167,11 +170,11 @@ const char *pctr_event_table(const char *pmu);
 /* The config of a raw perf event that counts the same on this machine. */
 uint64_t pctr_perf_config(const struct pctr_event *event);
 
-/* Sets on other tasks and on CPUs */
+/* Sets on other tasks, on CPUs and on cgroups */
 
 struct pctr_target {
 	size_t size; /* sizeof(struct pctr_target) */
-	int pid; /* a task, PCTR_THIS_THREAD or PCTR_ON_CPUS */
+	int pid; /* a task, PCTR_THIS_THREAD, PCTR_ON_CPUS or a cgroup's descriptor */
 	unsigned int flags; /* PCTR_OPEN_* */
 	const char *cpus; /* such as "0,2-5"; NULL for all, later ones too */
 	unsigned int ring_kb; /* 0 for the default */
@@ -186,19 +189,24 @@ struct pctr_target {
  */
 int pctr_open_on(struct pctr_set **set, const struct pctr_events *events,
 		 const struct pctr_target *target);
-/* Adds a task to a set with PCTR_OPEN_THREADS or PCTR_OPEN_INHERIT. */
+/* Adds a task to a set with PCTR_OPEN_THREADS or PCTR_OPEN_INHERIT, or a cgroup to a cgroup's. */
 int pctr_attach(struct pctr_set *set, int pid);
 int pctr_start(struct pctr_set *set);
 int pctr_stop(struct pctr_set *set);
 /* The totals so far. A thread that counts itself makes no system call. */
 int pctr_totals(struct pctr_set *set, uint64_t *totals);
 int pctr_cpu_totals(struct pctr_set *set, unsigned int cpu, uint64_t *totals);
+/* Those of the first @parts tasks that it was given, one after the other; or -EOPNOTSUPP. */
+int pctr_part_totals(struct pctr_set *set, unsigned int parts,
+		     uint64_t *totals);
 /* Gives event @index another meaning. Its total restarts; the others go on. */
 int pctr_program(struct pctr_set *set, unsigned int index,
 		 const struct pctr_events *events, unsigned int which);
 
 unsigned int pctr_count(const struct pctr_set *set);
 const char *pctr_name(const struct pctr_set *set, unsigned int index);
+/* How precise its samples are, from 0 to 3; see PCTR_PRECISE. */
+unsigned int pctr_precision(const struct pctr_set *set, unsigned int index);
 /* "direct" or "shared". */
 const char *pctr_driver(const struct pctr_set *set);
 /* How pctr_totals() reads: "rdpmc" or "ioctl". */

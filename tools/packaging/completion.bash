@@ -45,7 +45,10 @@ _pctr_value() {
 	--pmu) _pctr_offer "$("$program" list --pmus)" ;;
 	--counter) _pctr_counters ;;
 	-p | --pid) _pids ;;
-	-[io] | --baseline | --input | --output | --flamegraph) _filedir ;;
+	-[io] | --baseline | --input | --output | --flamegraph | --report) _filedir ;;
+	-G | --cgroup | --for-each-cgroup)
+		mapfile -t COMPREPLY < <(cd /sys/fs/cgroup && compgen -d -- "$cur")
+		;;
 	-s | --sort) _pctr_list process pid thread cpu object symbol line ;;
 	--call-graph) _pctr_offer dwarf fp ;;
 	--callers | --callees | --thread) ;;
@@ -64,16 +67,16 @@ _pctr() {
 		[set]='-C -c -e -g --counter --direct'
 		[clear]='-C --samples'
 		[apply]='--check'
-		[stat]='-A -a -C -D -d -e -I -M -o -p -r -t -x --baseline --compare --direct --estimate
-			--fail-above --json --td-level --topdown
+		[stat]='-A -a -C -D -d -e -G -I -M -o -p -r -t -x --baseline --compare --direct --estimate
+			--fail-above --for-each-cgroup --json --td-level --topdown
 			--per-core --per-socket --per-thread --regions --rerun --tolerance'
-		[record]='-a -C -c -e -F -g -o -p --call-graph --direct --ring-kb'
+		[record]='-a -C -c -e -F -G -g -o -p --call-graph --direct --ring-kb'
 		[report]='-C -e -i -p --callees --callers --flamegraph --folded --inline --json --lines
 			--no-children --no-inline --object --process --sort --symbol --thread --total'
 		[annotate]='-e -i --json --object'
 		[diff]='-e --flamegraph --json --object --process --sort --symbol'
-		[top]='-C -c -e -F -g -I -M -n -p --call-graph --direct'
-		[doctor]='--json'
+		[top]='-C -c -e -F -G -g -I -M -n -p --call-graph --cgroups --direct'
+		[doctor]='--json --report'
 	)
 	_init_completion -n : || return
 
@@ -89,7 +92,7 @@ _pctr() {
 			-[CcFIeoprx] | --cpu | --count | --event | --freq | --output | --pid | --repeat | --ring-kb)
 				((i++))
 				;;
-			--call-graph) ((i++)) ;;
+			-G | --call-graph | --cgroup | --for-each-cgroup) ((i++)) ;;
 			-*) ;;
 			*)
 				# COMP_WORDS is also split at the colons of event names.

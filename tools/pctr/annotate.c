@@ -4,7 +4,6 @@
 #include "profile/disassembly.h"
 #include "profile/profile.h"
 #include "profile/recording.h"
-#include "profile/samples.h"
 #include "profile/system.h"
 #include "profile/text.h"
 
@@ -15,6 +14,7 @@ struct target {
 	struct object *object;
 	struct function function;
 	struct weight weight;
+	uint64_t precise; /* of its samples */
 	GHashTable *hits; /* from an offset in it to a struct weight */
 };
 
@@ -80,6 +80,7 @@ static void add_sample(const struct sample *sample, void *context)
 		target->hits = g_hash_table_new(NULL, NULL);
 		g_hash_table_add(annotation->targets, target);
 	}
+	target->precise += sample->precise;
 	offset = GUINT_TO_POINTER(place.offset - key.function.offset);
 	hit = g_hash_table_lookup(target->hits, offset);
 	if (!hit) {
@@ -241,10 +242,12 @@ static void print_target(const struct annotation *annotation,
 {
 	g_autoptr(GArray) items = items_of(target), lines = lines_of(items);
 
-	printf("# %s in %s: %s samples, %.2f%% of %s\n", target->function.name,
-	       printable(target->object->name), grouped(target->weight.samples),
+	printf("# %s in %s: %s samples, %.2f%% of %s; %s\n",
+	       target->function.name, printable(target->object->name),
+	       grouped(target->weight.samples),
 	       percent(target->weight.self, annotation->events),
-	       recording_event_name(&annotation->recording, annotation->event));
+	       recording_event_name(&annotation->recording, annotation->event),
+	       precision_text(target->precise, target->weight.samples));
 	if (lines->len)
 		printf("%7s %9s  line\n", "share", "samples");
 	for (unsigned int i = 0; i < MIN(lines->len, HOTTEST_LINES); i++) {
@@ -304,9 +307,11 @@ static json_t *target_as_json(const struct target *target)
 				    json_string(item->instruction.text));
 		json_array_append_new(code, json);
 	}
-	return json_pack("{ss ss so so so so}", "symbol", target->function.name,
-			 "object", printable(target->object->name), "samples",
-			 json_count(target->weight.samples), "count",
+	return json_pack("{ss ss so so so so so}", "symbol",
+			 target->function.name, "object",
+			 printable(target->object->name), "samples",
+			 json_count(target->weight.samples), "precise_samples",
+			 json_count(target->precise), "count",
 			 json_count(target->weight.self), "lines", line_list,
 			 "instructions", code);
 }
@@ -408,8 +413,8 @@ static int annotate(int argc, char **argv)
 	     annotation.event++) {
 		if (recording_event_is(recording, annotation.event,
 				       annotation.event_name))
-			read_samples(&recording->reader, add_sample,
-				     &annotation);
+			recording_read_samples(recording, add_sample,
+					       &annotation);
 		if (annotation.samples) {
 			print_targets(&annotation);
 			return 0;

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include <ctype.h>
 #include <errno.h>
-#include <fcntl.h>
-#include <unistd.h>
 
 #include "scopes.h"
 
@@ -181,16 +179,6 @@ static void check_lines(struct conf *conf)
 	}
 }
 
-/* Returns 0 or an errno. */
-static int write_to(const char *file, const char *text)
-{
-	int fd = open(file, O_WRONLY | O_CLOEXEC);
-	int error = fd < 0 || write(fd, text, strlen(text)) < 0 ? errno : 0;
-
-	close(fd);
-	return error;
-}
-
 static void unmake_scopes(struct conf *conf)
 {
 	for_each_cgroup(cgroup, conf)
@@ -248,12 +236,13 @@ static void replace_old_scopes(struct conf *conf)
 	read_scopes(&old);
 	for_each_share(share, &old) {
 		int error = share->state & PCTR_SHARE_BELOW ||
-					    is_wanted(conf, share->name) ?
+					    is_wanted(conf, share_name(share)) ?
 				    0 :
-				    write_to(SYSFS "delete_scope", share->name);
+				    write_to(SYSFS "delete_scope",
+					     share_name(share));
 
 		if (error && error != ENOENT)
-			die("cannot delete the scope %s: %s", share->name,
+			die("cannot delete the scope %s: %s", share_name(share),
 			    strerror(error));
 	}
 	free(old.shares);

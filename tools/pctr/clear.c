@@ -1,6 +1,4 @@
 // SPDX-License-Identifier: MIT
-#include <errno.h>
-
 #include "cli.h"
 
 static bool is_among(unsigned int cpu, const uint16_t *cpus, int count)
@@ -44,8 +42,7 @@ static int clear(int argc, char **argv)
 	const char *cpus = NULL;
 	uint32_t counters = 0;
 	bool samples = false;
-	FILE *file;
-	int option;
+	int option, error;
 
 	while ((option = next_option(argc, argv, "aC:", names)) != -1) {
 		if (option == 'C')
@@ -59,11 +56,9 @@ static int clear(int argc, char **argv)
 		clear_some(cpus, counters);
 	else
 		must(pctr_apply(NULL, 0, PCTR_APPLY_REPLACE, PCTR_DRIVER_IDLE));
-	if (!samples)
-		return 0;
-	file = fopen(SYSFS "clear_samples", "we");
-	if (!file || fputs("1", file) < 0 || fclose(file))
-		die(SYSFS "clear_samples: %s", strerror(errno));
+	error = samples ? write_to(SYSFS "clear_samples", "1") : 0;
+	if (error)
+		die(SYSFS "clear_samples: %s", strerror(error));
 	return 0;
 }
 

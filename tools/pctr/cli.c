@@ -2,8 +2,10 @@
 #include <cpuid.h>
 #include <ctype.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <stdarg.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "cli.h"
 
@@ -225,6 +227,15 @@ const char *first_line(const char *format, ...)
 	return line;
 }
 
+int write_to(const char *file, const char *text)
+{
+	int fd = open(file, O_WRONLY | O_CLOEXEC);
+	int error = fd < 0 || write(fd, text, strlen(text)) < 0 ? errno : 0;
+
+	close(fd);
+	return error;
+}
+
 uint64_t now_ns(void)
 {
 	struct timespec now;
@@ -239,6 +250,20 @@ bool is_virtual(void)
 
 	__cpuid(1, unused, unused, ecx, unused);
 	return ecx >> 31;
+}
+
+const char *cpu_model(void)
+{
+	unsigned int vendor[3], signature, family, unused;
+	static char name[32];
+
+	__cpuid(0, unused, vendor[0], vendor[2], vendor[1]);
+	__cpuid(1, signature, unused, unused, unused);
+	family = signature >> 8 & 0xf;
+	family += family == 0xf ? signature >> 20 & 0xff : 0;
+	snprintf(name, sizeof(name), "%.12s-%u-%X", (char *)vendor, family,
+		 (signature >> 4 & 0xf) | (signature >> 12 & 0xf0));
+	return name;
 }
 
 const char *grouped(uint64_t number)

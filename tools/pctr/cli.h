@@ -72,8 +72,12 @@ unsigned int counter_option(const char *text);
 /* A file's first line, valid until the next call, or "" with errno set. */
 __attribute__((format(printf, 1, 2))) const char *first_line(const char *format,
 							     ...);
+/* Returns 0 or an errno. */
+int write_to(const char *file, const char *text);
 uint64_t now_ns(void);
 bool is_virtual(void);
+/* Such as "GenuineIntel-6-5E", which is how Linux's tables name a processor. */
+const char *cpu_model(void);
 /* Replaces each control character with "?", and returns @text. */
 char *defuse(char *text);
 /* With "?" for each byte that is not printable ASCII. */

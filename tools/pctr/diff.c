@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "profile/flamegraph.h"
 #include "profile/request.h"
-#include "profile/samples.h"
 #include "profile/text.h"
 
 struct side {
@@ -28,7 +27,7 @@ static const char *add_side(struct side *side, const char *path,
 	request_check(request, recording);
 	for (; side->event < recording->reader.events->len; side->event++) {
 		if (recording_event_is(recording, side->event, event))
-			read_samples(&recording->reader, add_sample, side);
+			recording_read_samples(recording, add_sample, side);
 		if (side->profile->now.samples)
 			return recording_event_name(recording, side->event);
 	}

@@ -42,7 +42,12 @@ static void write_sample(const struct sample *sample, void *unused)
 	uint64_t *chain = (uint64_t *)(record + 1);
 
 	*record = (struct sample_record){
-		.header = { PERF_RECORD_SAMPLE, modes[sample->mode], size },
+		.header = { PERF_RECORD_SAMPLE,
+			    modes[sample->mode] |
+				    (sample->precise ?
+					     PERF_RECORD_MISC_EXACT_IP :
+					     0),
+			    size },
 		.id = sample->event + 1,
 		.ip = sample->ip,
 		.pid = sample->pid,
@@ -119,6 +124,7 @@ static void describe_events(void)
 			.exclude_host =
 				(event->flags & (PCTR_GUEST | PCTR_HOST)) ==
 				PCTR_GUEST,
+			.precise_ip = pctr_precision(capture->set, i),
 			.sample_id_all = 1,
 			.mmap = !i,
 			.mmap2 = !i,
@@ -234,6 +240,7 @@ static int record(int argc, char **argv)
 	static const struct option names[] = {
 		{ "all-cpus", no_argument, NULL, 'a' },
 		{ "call-graph", required_argument, NULL, OPTION_CALL_GRAPH },
+		{ "cgroup", required_argument, NULL, 'G' },
 		{ "count", required_argument, NULL, 'c' },
 		{ "cpu", required_argument, NULL, 'C' },
 		{ "direct", no_argument, NULL, OPTION_DIRECT },
@@ -287,6 +294,7 @@ const struct command record_command = {
 	"  --call-graph fp   or from frame pointers, which is cheaper\n"
 	"  -p PIDS       these processes instead, until they end or COMMAND does\n"
 	"  -a, -C CPUS   all CPUs instead, or these\n"
+	"  -G CGROUPS    only these cgroups, and those below them\n"
 	"  --direct      take the PMU from perf, and drive it directly\n"
 	"  -o FILE       by default perf.data; an old one becomes FILE.old\n"
 	"  --ring-kb N   the size of each CPU's ring (default 512; with -g, up to 8192)\n"

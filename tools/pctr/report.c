@@ -3,7 +3,6 @@
 
 #include "profile/flamegraph.h"
 #include "profile/request.h"
-#include "profile/samples.h"
 #include "profile/text.h"
 
 /* In a tree of callers or callees, smaller branches are added up. */
@@ -171,7 +170,7 @@ static void print_table(const struct report *report, unsigned int event)
 	       grouped(sums->events));
 	if (recording_total(&report->recording, event, &total))
 		printf(" of %s", grouped(total));
-	puts(" events");
+	printf(" events; %s\n", precision_text(sums->precise, sums->samples));
 	if (sums->cut_stacks)
 		printf("# %s of %s user stacks are cut (%.2f%%)\n",
 		       grouped(sums->cut_stacks), grouped(sums->user_stacks),
@@ -235,10 +234,11 @@ static json_t *profile_as_json(const struct report *report, unsigned int event)
 			add_columns_to_json(&report->request, row,
 					    weight_as_json(profile, row->now)));
 	}
-	return json_pack("{ss so so so? so so so}", "event",
+	return json_pack("{ss so so so so? so so so}", "event",
 			 recording_event_name(&report->recording, event),
-			 "samples", json_count(profile->now.samples), "count",
-			 json_count(profile->now.events), "counted",
+			 "samples", json_count(profile->now.samples),
+			 "precise_samples", json_count(profile->now.precise),
+			 "count", json_count(profile->now.events), "counted",
 			 known ? json_count(total) : NULL, "user_stacks",
 			 json_count(profile->now.user_stacks), "cut_stacks",
 			 json_count(profile->now.cut_stacks), "rows", list);
@@ -347,7 +347,7 @@ static int report_main(int argc, char **argv)
 	report.profiles = g_new(struct profile, reader->events->len);
 	for (unsigned int i = 0; i < reader->events->len; i++)
 		profile_init(&report.profiles[i], &report.request.recipe);
-	read_samples(reader, add_sample, &report);
+	recording_read_samples(&report.recording, add_sample, &report);
 	print_profiles(&report);
 	return 0;
 }
@@ -355,7 +355,7 @@ static int report_main(int argc, char **argv)
 const struct command report_command = {
 	"report", report_main,
 	" [OPTIONS]\n"
-	"Shows where the samples fell, in a recording of pctr's or of perf's.\n"
+	"Shows where the samples fell, in a recording of pctr's or perf's, or a copy of debugfs's.\n"
 	"  -i FILE             by default perf.data; - for standard input\n"
 	"  --sort COLUMNS      of process, pid, thread, cpu, object, symbol and line\n"
 	"  --lines             add source lines\n"

@@ -23,6 +23,13 @@ static bool is_exact(const struct scopes *scopes,
 	       !(scopes->list.inexact >> counter & 1);
 }
 
+static uint64_t value_of(const struct scopes *scopes,
+			 const struct pctr_share *share, unsigned int counter)
+{
+	return share->value[__builtin_popcount(scopes->list.counters &
+					       ((1U << counter) - 1))];
+}
+
 static const char *state_of(const struct pctr_share *share)
 {
 	if (share->state & PCTR_SHARE_INEXACT)
@@ -77,19 +84,19 @@ void print_scopes_table(FILE *out, const struct scopes *scopes)
 		for_each_counter(i, scopes->list.counters)
 			fprintf(out, "%22s ",
 				is_exact(scopes, share, i) ?
-					grouped(share->value[i]) :
+					grouped(value_of(scopes, share, i)) :
 					"-");
 		if (has_ipc && is_exact(scopes, share, pair[0]) &&
-		    share->value[pair[1]])
+		    value_of(scopes, share, pair[1]))
 			fprintf(out, "%6.2f ",
-				(double)share->value[pair[0]] /
-					(double)share->value[pair[1]]);
+				(double)value_of(scopes, share, pair[0]) /
+					(double)value_of(scopes, share,
+							 pair[1]));
 		else if (has_ipc)
 			fprintf(out, "%6s ", "-");
-		snprintf(target, sizeof(target), "%s",
-			 share->name + share->target);
-		fprintf(out, " %-8s %s (%s)\n", state_of(share), share->name,
-			defuse(target));
+		snprintf(target, sizeof(target), "%s", share_target(share));
+		fprintf(out, " %-8s %s (%s)\n", state_of(share),
+			share_name(share), defuse(target));
 	}
 }
 
@@ -108,14 +115,14 @@ json_t *scopes_as_json(const struct scopes *scopes)
 					  event_of(scopes, i)->name, "config",
 					  event_of(scopes, i)->config, "value",
 					  is_exact(scopes, share, i) ?
-						  json_count(share->value[i]) :
+						  json_count(value_of(
+							  scopes, share, i)) :
 						  json_null()));
 		json_array_append_new(
-			all, json_pack("{ss so ss so}", "name", share->name,
-				       "target",
-				       json_text(share->name + share->target),
-				       "state", state_of(share), "counters",
-				       counters));
+			all, json_pack("{ss so ss so}", "name",
+				       share_name(share), "target",
+				       json_text(share_target(share)), "state",
+				       state_of(share), "counters", counters));
 	}
 	return all;
 }
@@ -141,10 +148,10 @@ static void print_metric(FILE *out, const char *metric,
 			 const struct pctr_share *share, unsigned int counter,
 			 uint64_t value)
 {
-	const char *target = share->name + share->target;
+	const char *target = share_target(share);
 
 	fprintf(out, "%s{", metric);
-	print_label(out, "scope", share->name);
+	print_label(out, "scope", share_name(share));
 	print_label(out, target, strchr(target, '=') + 1);
 	fprintf(out, "counter=\"%s\",event=\"%s\",config=\"%s\"} %" PRIu64 "\n",
 		counter_name(counter), event_of(scopes, counter)->name,
@@ -162,7 +169,8 @@ void print_scopes_for_prometheus(FILE *out, const struct scopes *scopes)
 		for_each_counter(i, scopes->list.counters)
 			if (is_exact(scopes, share, i))
 				print_metric(out, "pctr_scope_events_total",
-					     scopes, share, i, share->value[i]);
+					     scopes, share, i,
+					     value_of(scopes, share, i));
 	fputs("# HELP pctr_scope_inexact 1 if the scope has lost events, and has no total.\n"
 	      "# TYPE pctr_scope_inexact gauge\n",
 	      out);

@@ -15,6 +15,16 @@ struct scopes {
 	struct pctr_share *shares;
 };
 
+static inline const char *share_name(const struct pctr_share *share)
+{
+	return (const char *)share + share->name;
+}
+
+static inline const char *share_target(const struct pctr_share *share)
+{
+	return (const char *)share + share->target;
+}
+
 /* The caller frees the shares. */
 void read_scopes(struct scopes *scopes);
 void print_scopes_table(FILE *out, const struct scopes *scopes);

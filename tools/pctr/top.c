@@ -7,20 +7,19 @@
 #include "profile/files.h"
 #include "profile/live-metrics.h"
 #include "profile/profile.h"
+#include "profile/rates.h"
 #include "profile/text.h"
 
 #define PLAIN_ROWS 20
 #define PROCESS_WIDTH 15
 #define OBJECT_WIDTH 20
+#define USUAL_DEPTH 3
+#define OPTION_CGROUPS (OPTION_CALL_GRAPH + 1)
 
 struct top {
 	struct capture capture;
-	struct pctr_set *counters; /* or NULL, with the reason in no_counters */
-	char *no_counters;
+	struct rates rates;
 	struct live_metrics live; /* with -M, in their place */
-	uint16_t cpus[PCTR_MAX_CPUS];
-	int cpu_count;
-	uint64_t (*before)[PCTR_MAX_EVENTS];
 	struct recipe recipe;
 	struct profile profile;
 	unsigned int epoch; /* of the machine, as the profile knows it */
@@ -36,94 +35,6 @@ static void add_sample(const struct sample *sample, void *context)
 		profile_forget_places(&top->profile);
 	top->epoch = top->capture.machine.epoch;
 	profile_add(&top->profile, &top->capture.machine, sample);
-}
-
-/* Takes as many of the usual events as fit beside the one that samples. */
-static void open_counters(struct top *top)
-{
-	static const char *const usual[] = {
-		"instructions,cycles,branch-misses,cache-misses",
-		"instructions,cycles,branch-misses", "instructions,cycles",
-		"instructions"
-	};
-	struct pctr_target target = workload_target(&top->capture.workload);
-
-	for (size_t i = 0; i < ARRAY_SIZE(usual) && !top->counters; i++) {
-		struct pctr_events *events = NULL;
-
-		if (!pctr_events_parse(&events, usual[i], NULL) &&
-		    !workload_open(&top->capture.workload, &top->counters,
-				   events, &target) &&
-		    pctr_start(top->counters)) {
-			pctr_close(top->counters);
-			top->counters = NULL;
-		}
-		pctr_events_free(events);
-	}
-	top->no_counters = g_strdup(pctr_error());
-	top->cpu_count = top->capture.workload.on_cpus ?
-				 must(pctr_cpus(target.cpus, top->cpus)) :
-				 1;
-	top->before = allocate(top->cpu_count, sizeof(*top->before));
-}
-
-static char *rates_of(struct top *top, int index, double seconds)
-{
-	bool on_cpus = top->capture.workload.on_cpus;
-	uint64_t totals[PCTR_MAX_EVENTS], *before = top->before[index];
-	GString *line = g_string_new("");
-
-	if (on_cpus)
-		g_string_printf(line, "%-5u", top->cpus[index]);
-	else
-		g_string_printf(line, "%-5s", "all");
-	if (on_cpus ? pctr_cpu_totals(top->counters, top->cpus[index], totals) :
-		      pctr_totals(top->counters, totals)) {
-		g_string_append(line, pctr_error());
-		return g_string_free(line, false);
-	}
-	for (unsigned int i = 0; i < pctr_count(top->counters); i++)
-		g_string_append_printf(
-			line, " %16s",
-			grouped((uint64_t)((double)(totals[i] - before[i]) /
-					   seconds)));
-	if (pctr_count(top->counters) > 1 && totals[1] > before[1])
-		g_string_append_printf(line, " %5.2f",
-				       (double)(totals[0] - before[0]) /
-					       (double)(totals[1] - before[1]));
-	memcpy(before, totals, sizeof(totals));
-	return g_string_free(line, false);
-}
-
-static void add_rates(struct top *top, GPtrArray *lines, double seconds,
-		      int room)
-{
-	GString *heading;
-
-	if (!top->counters) {
-		g_ptr_array_add(lines, g_strdup_printf("No rates: %s",
-						       top->no_counters));
-		return;
-	}
-	heading = g_string_new("CPU  ");
-	for (unsigned int i = 0; i < pctr_count(top->counters); i++)
-		g_string_append_printf(heading, " %14s/s",
-				       pctr_name(top->counters, i));
-	g_string_append(heading, pctr_count(top->counters) > 1 ? "   IPC" : "");
-	g_ptr_array_add(lines, g_string_free(heading, false));
-
-	for (int i = 0; i < top->cpu_count; i++) {
-		char *line = rates_of(top, i, seconds);
-
-		if (i < room)
-			g_ptr_array_add(lines, line);
-		else
-			g_free(line);
-	}
-	if (top->cpu_count > room)
-		g_ptr_array_add(lines,
-				g_strdup_printf("and %d more CPUs; -C chooses",
-						top->cpu_count - room));
 }
 
 /* For a NULL @row, the headings. */
@@ -195,8 +106,9 @@ static void show(struct top *top)
 		live_metrics_show(&top->live, &top->capture.workload, lines,
 				  now - top->since);
 	else
-		add_rates(top, lines, (double)(now - top->since) / NS_PER_SEC,
-			  top->curses ? MAX(LINES / 2 - 4, 1) : INT_MAX);
+		rates_show(&top->rates, &top->capture.workload, lines,
+			   (double)(now - top->since) / NS_PER_SEC,
+			   top->curses ? MAX(LINES / 2 - 4, 1) : INT_MAX);
 	top->since = now;
 	g_ptr_array_add(lines, g_strdup(""));
 	g_ptr_array_add(lines, row_line(&top->profile, NULL));
@@ -214,7 +126,7 @@ static void show(struct top *top)
 			puts(line);
 			continue;
 		}
-		attrset(!i || g_str_has_prefix(line, "CPU") ||
+		attrset(!i || strstr(line, " instructions/s") ||
 					g_str_has_prefix(line, "  share") ?
 				A_BOLD :
 				A_NORMAL);
@@ -270,6 +182,8 @@ static int top_main(int argc, char **argv)
 {
 	static const struct option names[] = {
 		{ "call-graph", required_argument, NULL, OPTION_CALL_GRAPH },
+		{ "cgroup", required_argument, NULL, 'G' },
+		{ "cgroups", optional_argument, NULL, OPTION_CGROUPS },
 		{ "direct", no_argument, NULL, OPTION_DIRECT },
 		{ "metrics", required_argument, NULL, 'M' },
 		{ NULL }
@@ -279,8 +193,8 @@ static int top_main(int argc, char **argv)
 	int option;
 
 	top.interval = NS_PER_SEC;
-	while ((option = next_option(argc, argv,
-				     "aC:c:e:F:gI:M:n:p:", names)) != -1) {
+	while ((option = next_option(argc, argv, "I:M:n:" CAPTURE_LETTERS,
+				     names)) != -1) {
 		if (option == 'I')
 			top.interval =
 				number_option("-I", optarg, 10, 86400000) *
@@ -289,6 +203,11 @@ static int top_main(int argc, char **argv)
 			must_parse(pctr_metrics_parse(&top.live.metrics,
 						      &top.live.events, optarg,
 						      NULL));
+		else if (option == OPTION_CGROUPS)
+			top.rates.depth = optarg ?
+						  number_option("--cgroups",
+								optarg, 1, 32) :
+						  USUAL_DEPTH;
 		else if (option == 'n')
 			top.frames = number_option("-n", optarg, 1, UINT32_MAX);
 		else
@@ -297,6 +216,8 @@ static int top_main(int argc, char **argv)
 	no_more_operands(argc, argv);
 	workload->on_cpus |= !workload->pid_count;
 	workload_operands(workload, argc, argv);
+	if (top.rates.depth && (workload->pid_count || top.live.metrics.count))
+		die_usage("--cgroups does not go with -p or -M");
 	if (pctr_events_count(top.capture.events) > 1)
 		die_usage("top samples one event");
 
@@ -309,7 +230,7 @@ static int top_main(int argc, char **argv)
 	top.capture.context = &top;
 	capture_open(&top.capture);
 	if (!top.live.metrics.count)
-		open_counters(&top);
+		rates_open(&top.rates, workload);
 	top.curses = isatty(STDOUT_FILENO) && isatty(STDIN_FILENO);
 	capture_survey(&top.capture);
 	capture_start(&top.capture);
@@ -330,7 +251,8 @@ const struct command top_command = {
 	"  -e EVENT, -F HZ, -c PERIOD   as for record\n"
 	"  -g, --call-graph fp          order by the share with all that a function calls\n"
 	"  -M METRICS                   these in place of the rates, as for stat\n"
-	"  -C CPUS, -p PIDS             only these\n"
+	"  --cgroups[=DEPTH]            the rates of each cgroup, to 3 levels down\n"
+	"  -C CPUS, -p PIDS, -G CGROUPS only these\n"
 	"  -I MS                        between frames (default 1000)\n"
 	"  --direct                     take the PMU from perf, and drive it directly\n"
 	"  -n FRAMES                    stop after this many\n"

@@ -38,22 +38,27 @@ bool workload_option(struct workload *workload, int option)
 	} else if (option == 'C') {
 		must_parse(pctr_cpus(optarg, cpus));
 		workload->cpus = optarg;
+	} else if (option == 'G') {
+		for (char *rest = optarg, *name; (name = strsep(&rest, ","));)
+			if (cgroups_add(&workload->cgroups, name)->fd < 0)
+				die_usage(
+					"-G takes cgroups such as system.slice, and / for all");
 	}
-	workload->on_cpus |= option == 'a' || option == 'C';
+	workload->on_cpus |= option == 'a' || option == 'C' || option == 'G';
 	workload->direct |= option == OPTION_DIRECT;
 	return option == 'p' || option == 't' || option == 'a' ||
-	       option == 'C' || option == OPTION_DIRECT;
+	       option == 'C' || option == 'G' || option == OPTION_DIRECT;
 }
 
 void workload_operands(struct workload *workload, int argc, char **argv)
 {
 	if (workload->on_cpus && workload->pid_count)
-		die_usage("-%c does not go with -a or -C",
+		die_usage("-%c does not go with -a, -C or cgroups",
 			  workload->threads ? 't' : 'p');
 	if (optind < argc)
 		workload->command = argv + optind;
 	else if (!workload->on_cpus && !workload->pid_count)
-		die_usage("%s needs a command to run, or -p, -a or -C",
+		die_usage("%s needs a command to run, or -p, -a, -C or -G",
 			  argv[0]);
 }
 
@@ -73,7 +78,9 @@ struct pctr_target workload_target(const struct workload *workload)
 		target.flags = PCTR_OPEN_INHERIT | PCTR_OPEN_ON_EXEC;
 	}
 	target.flags |= workload->direct ? PCTR_OPEN_DIRECT : 0;
-	return target;
+	return workload->cgroups.count ?
+		       cgroup_target(workload->cgroups.list, target) :
+		       target;
 }
 
 int workload_open(const struct workload *workload, struct pctr_set **set,
@@ -89,6 +96,9 @@ int workload_open(const struct workload *workload, struct pctr_set **set,
 			return err;
 		for (unsigned int i = 1; i < workload->pid_count && !err; i++)
 			err = pctr_attach(*set, workload->pids[i]);
+		for (unsigned int i = 1; i < workload->cgroups.count && !err;
+		     i++)
+			err = pctr_attach(*set, workload->cgroups.list[i].fd);
 		if (err) {
 			pctr_close(*set);
 			*set = NULL;

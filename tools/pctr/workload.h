@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* What stat and record measure: a command, processes or CPUs, and until when. */
+/* What stat and record measure: a command, processes, CPUs or cgroups, and until when. */
 #ifndef PCTR_WORKLOAD_H
 #define PCTR_WORKLOAD_H
 
@@ -7,7 +7,7 @@
 #include <signal.h>
 #include <sys/resource.h>
 
-#include "cli.h"
+#include "cgroups.h"
 
 #define MAX_PIDS 64
 #define ATTACH_ATTEMPTS 20
@@ -19,6 +19,7 @@ struct workload {
 	bool threads; /* the pids are of threads, as with -t */
 	bool on_cpus, direct;
 	const char *cpus;
+	struct cgroups cgroups; /* on those CPUs; none for all that runs there */
 	int input; /* the command's standard input */
 
 	pid_t child;
@@ -32,7 +33,7 @@ struct workload {
 	struct pollfd waits[1 + MAX_PIDS];
 };
 
-/* Takes -a, -C, -p, -t and --direct. Returns whether it was one of those. */
+/* Takes -a, -C, -G, -p, -t and --direct. Returns whether it was one of those. */
 bool workload_option(struct workload *workload, int option);
 void workload_operands(struct workload *workload, int argc, char **argv);
 

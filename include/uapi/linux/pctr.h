@@ -63,6 +63,13 @@ enum pctr_active {
 #define PCTR_GUEST 0x1000000
 #define PCTR_HOST 0x2000000
 
+/*
+ * In sets under the shared driver: perf's precise_ip, from 0 to 3, through PEBS
+ * or IBS. IBS stands still after each sample, so its total is of the rest.
+ */
+#define PCTR_PRECISE_SHIFT 26
+#define PCTR_PRECISE (0x3 << PCTR_PRECISE_SHIFT)
+
 /* Core types, as CPUID has them. It has no type of their own for the last. */
 #define PCTR_P_CORE 0x40
 #define PCTR_E_CORE 0x20
@@ -96,6 +103,9 @@ enum pctr_mode {
 	PCTR_MODE_GUEST, /* the address is 0 */
 };
 
+/* With PCTR_PRECISE, ORed into the mode: the ip is of the very instruction. */
+#define PCTR_MODE_EXACT 0x80
+
 /* Starts each record in a ring. Skip types that you do not know. */
 struct pctr_record {
 	__u16 type;
@@ -120,7 +130,10 @@ struct pctr_sample {
 	__u16 umask;
 	__u16 kernel_frames;
 	__u16 user_frames;
-	/* Kernel frames, then user frames; innermost first, starting at ip. */
+	/*
+	 * Kernel frames, then user frames; innermost first. They start at ip; or
+	 * with PCTR_PRECISE, a little later, where the interrupt came.
+	 */
 	__extension__ __aligned_u64 stack[];
 };
 
@@ -173,6 +186,11 @@ struct pctr_lost {
 #define PCTR_OPEN_VIA_PERF 0x10
 /* Insist on the direct driver. Taking the PMU for it needs CAP_PERFMON. */
 #define PCTR_OPEN_DIRECT 0x20
+/*
+ * In place of a pid, the descriptor of a cgroup v2's directory: the set counts
+ * the tasks in it and below it, on its CPUs. This needs CAP_PERFMON.
+ */
+#define PCTR_OPEN_CGROUP 0x40
 
 /* For pctr_open.pid. */
 #define PCTR_THIS_THREAD 0
@@ -190,7 +208,7 @@ enum pctr_driver_id {
 struct pctr_open {
 	__s32 pid;
 	__u32 flags;
-	/* With PCTR_ON_CPUS, a cpu_set_t; or 0 for all, later ones too. */
+	/* On CPUs or a cgroup, a cpu_set_t; or 0 for all, later ones too. */
 	__aligned_u64 cpus;
 	__u32 cpus_size; /* in bytes */
 	__u32 ring_kb; /* for each CPU, if an event has a period; 0 for 512 */
@@ -210,6 +228,19 @@ struct pctr_values {
 	__u32 migrations;
 	/* Only as many as the set has are written. */
 	__aligned_u64 value[PCTR_MAX_EVENTS];
+};
+
+#define PCTR_MAX_PARTS (1 << 20)
+
+/*
+ * Part 0 of a set is the task that it was opened on, and each PCTR_IOC_ATTACH
+ * that succeeds makes the next. A new task is in its parent's part.
+ */
+struct pctr_parts {
+	/* The address of an array: each event of part 0, then of part 1... */
+	__aligned_u64 values;
+	__u32 count; /* of parts */
+	__u32 reserved;
 };
 
 /* That event's total restarts from 0. The others go on. */
@@ -297,13 +328,16 @@ struct pctr_states {
 
 /* One of the scopes in sysfs. The next record begins size bytes on. */
 struct pctr_share {
-	__u32 size;
+	__u16 size;
+	/*
+	 * Where in the record two strings begin. The target is "cgroup=PATH" or
+	 * "pid=PID", and a path may hold any byte but a newline.
+	 */
+	__u16 name, target;
 	__u8 state;
 	__u8 depth;
-	__u16 target; /* where in name[] "cgroup=PATH" or "pid=PID" begins */
-	__aligned_u64 value[PCTR_COUNTERS];
-	/* Two strings. A path may hold any byte but a newline. */
-	__extension__ char name[];
+	/* One for each bit of pctr_shares.counters, from the lowest. */
+	__extension__ __aligned_u64 value[];
 };
 
 struct pctr_shares {
@@ -343,7 +377,7 @@ struct pctr_error {
 #define PCTR_IOC_APPLY _IOW('c', 0x49, struct pctr_states)
 /*
  * Adds the task with this pid to a set on tasks that was opened with
- * PCTR_OPEN_THREADS or PCTR_OPEN_INHERIT.
+ * PCTR_OPEN_THREADS or PCTR_OPEN_INHERIT; or with PCTR_OPEN_CGROUP, a cgroup.
  */
 #define PCTR_IOC_ATTACH _IOW('c', 0x4a, __s32)
 /*
@@ -351,6 +385,8 @@ struct pctr_error {
  * size. ENOSPC if size was too small. This needs CAP_PERFMON, and no set.
  */
 #define PCTR_IOC_SHARES _IOWR('c', 0x4b, struct pctr_shares)
+/* EOPNOTSUPP if the set keeps only a sum: all do that use the CPUs' counters. */
+#define PCTR_IOC_READ_PARTS _IOW('c', 0x4c, struct pctr_parts)
 
 /*
  * OpenBSD's interface, which needs CAP_PERFMON and no set. PCIOCSn takes a

@@ -8,10 +8,9 @@
 
 /* On a hybrid CPU, once found. Under pctr_lock. */
 static DEFINE_PER_CPU(u32, perf_types);
-/* How many interrupts in a tick make perf stop an event. */
+/* At how many interrupts in a tick to stop sampling, before perf stops the event. */
 static unsigned int throttle_limit = UINT_MAX;
 
-/* An enabled event that only counts. */
 /* Under RCU. */
 #define for_each_task_event(event, task)                                      \
 	for (unsigned int i__ = 0; i__ < TASK_PERF_CONTEXTS; i__++)           \
@@ -21,18 +20,27 @@ static unsigned int throttle_limit = UINT_MAX;
 			list_for_each_entry_rcu(event, &events__->event_list, \
 						event_entry)
 
+/* An enabled event that only counts. */
 struct perf_event_attr pctr_perf_attr(const struct pctr_event *event, u32 type)
 {
+	unsigned int precise = pctr_get(PCTR_PRECISE, event->flags);
 	bool software = event->flags & PCTR_SOFTWARE;
+	bool ibs = precise && pctr_first_pmu()->has_ibs;
 
 	return (struct perf_event_attr){
 		.type = software ? PERF_TYPE_SOFTWARE : type,
 		.size = sizeof(struct perf_event_attr),
 		.config = pctr_hw_raw_config(event),
 		.config1 = event->extra,
+		.precise_ip = precise,
+		/* Perf takes a precise event only with a period. */
+		.sample_period = precise ? PCTR_NEVER : 0,
+		/* Otherwise PEBS would gather records, and pass the overflow handler by. */
+		.wakeup_events = !!precise,
 		.exclude_user = !(event->flags & PCTR_USR),
 		.exclude_kernel = !(event->flags & PCTR_OS),
-		.exclude_guest = !software && !(event->flags & PCTR_GUEST),
+		.exclude_guest = !software && !ibs &&
+				 !(event->flags & PCTR_GUEST),
 		.exclude_host = (event->flags & (PCTR_GUEST | PCTR_HOST)) ==
 				PCTR_GUEST,
 	};
@@ -75,6 +83,15 @@ struct perf_event *pctr_perf_create(struct perf_event_attr *attr, int cpu,
 		lockdep_assert_not_held(&pctr_lock);
 	event = perf_event_create_kernel_counter(attr, cpu, task, handler,
 						 context);
+	if (attr->precise_ip &&
+	    (event == ERR_PTR(-EINVAL) || event == ERR_PTR(-EOPNOTSUPP) ||
+	     event == ERR_PTR(-ENOENT)))
+		return ERR_PTR(pctr_refuse(
+			why, -EOPNOTSUPP,
+			"this kernel's perf cannot make this event so precise%s",
+			task && pctr_first_pmu()->has_ibs ?
+				"; on tasks, IBS needs Linux 6.2" :
+				""));
 	if (IS_ERR(event))
 		return ERR_PTR(explain(PTR_ERR(event), why));
 	if (attr->type == PERF_TYPE_SOFTWARE ||
@@ -162,7 +179,7 @@ unsigned long pctr_perf_counter(const struct perf_event *event)
 u64 pctr_perf_rdpmc_mask(const struct pctr_event *event, unsigned int cpu)
 {
 	/* Event 0 includes top-down's, whose registers perf resets as it reads them. */
-	if (!event->code || (event->flags & PCTR_SOFTWARE) ||
+	if (!event->code || (event->flags & (PCTR_SOFTWARE | PCTR_PRECISE)) ||
 	    cpu_feature_enabled(X86_FEATURE_XENPV))
 		return 0;
 	return pctr_pmu(cpu)->mask;
@@ -178,16 +195,27 @@ u64 pctr_perf_read_here(struct perf_event *event, const char **inexact)
 	return local64_read(&event->count);
 }
 
-/* As perf_event_period(), which sleeps. An event that perf has stopped stays so. */
-void pctr_perf_restart_here(struct perf_event *event, u64 period)
+/*
+ * As perf_event_period(), which sleeps; but the first period is only @left long.
+ * Returns what was left of the old one. An event that perf has stopped stays so.
+ */
+u64 pctr_perf_restart_here(struct perf_event *event, u64 period, u64 left)
 {
+	s64 was_left;
+
 	event->hw.sample_period = period;
 	if (event->state != PERF_EVENT_STATE_ACTIVE ||
 	    event->hw.interrupts == U64_MAX)
-		return;
+		return 0;
+	/* PEBS is switched on again only with the whole PMU. */
+	if (event->attr.precise_ip)
+		event->pmu->pmu_disable(event->pmu);
 	event->pmu->stop(event, PERF_EF_UPDATE);
-	local64_set(&event->hw.period_left, 0);
+	was_left = local64_xchg(&event->hw.period_left, left);
 	event->pmu->start(event, PERF_EF_RELOAD);
+	if (event->attr.precise_ip)
+		event->pmu->pmu_enable(event->pmu);
+	return max_t(s64, was_left, 1);
 }
 
 struct trial {
@@ -334,17 +362,21 @@ enum pctr_perf_rate pctr_perf_rate(struct perf_event *event)
 		hw->freq_time_stamp = tick;
 		hw->interrupts = 1;
 	}
-	/* A new period takes effect only after one more overflow. */
-	return hw->interrupts + 2 < READ_ONCE(throttle_limit) ?
-		       PCTR_PERF_FINE :
-		       PCTR_PERF_AT_LIMIT;
+	return hw->interrupts < READ_ONCE(throttle_limit) ? PCTR_PERF_FINE :
+							    PCTR_PERF_AT_LIMIT;
 }
 
 void pctr_perf_learn_rate(void)
 {
 	int rate = pctr_kernel_sysctl("perf_event_max_sample_rate");
+	int in_a_tick = DIV_ROUND_UP(rate, HZ);
+	/*
+	 * A new period takes effect only after one more overflow, and a task's
+	 * event needs several more to back off.
+	 */
+	int margin = max(2, in_a_tick / 16);
 
 	/* Under 4 there is no room to stop in time, and perf must do it. */
 	WRITE_ONCE(throttle_limit,
-		   rate > 3 * HZ ? DIV_ROUND_UP(rate, HZ) : UINT_MAX);
+		   in_a_tick > 3 ? in_a_tick - margin : UINT_MAX);
 }

@@ -50,7 +50,7 @@ static inline bool pctr_perf_misplaced(const struct perf_event *event,
 
 /* On the event's CPU, with interrupts off. */
 u64 pctr_perf_read_here(struct perf_event *event, const char **inexact);
-void pctr_perf_restart_here(struct perf_event *event, u64 period);
+u64 pctr_perf_restart_here(struct perf_event *event, u64 period, u64 left);
 
 /*
  * With a @mask, this does what a program does with perf's mapped page: it adds

@@ -34,8 +34,13 @@ static void overflow(struct perf_event *event, struct perf_sample_data *data,
 
 static void shared_unthrottle(struct pctr_counter *counter)
 {
-	counter->sampler->throttled = false;
-	pctr_perf_restart_here(counter->event, counter->sampler->period);
+	struct pctr_sampler *sampler = counter->sampler;
+
+	sampler->throttled = false;
+	pctr_perf_restart_here(counter->event, sampler->period,
+			       min(sampler->left, sampler->period) ?:
+				       sampler->period);
+	sampler->left = 0;
 }
 
 static const char *shared_bind(struct pctr_group *group)
@@ -51,11 +56,16 @@ static const char *shared_bind(struct pctr_group *group)
 	return NULL;
 }
 
+/* Short turns of a cgroup would get no sample if each began a whole period. */
 static void shared_unbind(struct pctr_group *group)
 {
-	for_each_member_of(member, group)
-		if (member->sampler)
-			WRITE_ONCE(member->counter->sampler, NULL);
+	for_each_member_of(member, group) {
+		if (!member->sampler)
+			continue;
+		WRITE_ONCE(member->counter->sampler, NULL);
+		member->sampler->left = pctr_perf_restart_here(
+			member->counter->event, PCTR_NEVER, PCTR_NEVER);
+	}
 }
 
 /* The counter of a CPU's own group, if that is one of this driver's. */

@@ -116,42 +116,38 @@ int pctr_call_once(unsigned long command, void *argument)
 	return err;
 }
 
+/* Calls with ever more room, until *@units of @unit bytes are enough. */
+static int fetch(unsigned long command, void *list, __u64 *address,
+		 const __u32 *units, size_t unit, void **buffer)
+{
+	int err = -ENOSPC;
+
+	for (*buffer = NULL; err == -ENOSPC;) {
+		*buffer = malloc(*units * unit);
+		*address = (uintptr_t)*buffer;
+		err = *buffer ? pctr_call_once(command, list) :
+				fail(-ENOMEM, "out of memory");
+		if (err) {
+			free(*buffer);
+			*buffer = NULL;
+		}
+	}
+	return err;
+}
+
 int pctr_snapshot(struct pctr_state **states)
 {
 	struct pctr_states list = { .count = 1024 };
-	int err = -ENOSPC;
 
-	while (err == -ENOSPC) {
-		*states = malloc(list.count * sizeof(**states));
-		if (!*states)
-			return fail(-ENOMEM, "out of memory");
-		list.states = (uintptr_t)*states;
-		err = pctr_call_once(PCTR_IOC_SNAPSHOT, &list);
-		if (!err)
-			return (int)list.count;
-		free(*states);
-	}
-	*states = NULL;
-	return err;
+	return fetch(PCTR_IOC_SNAPSHOT, &list, &list.states, &list.count, sizeof(**states), (void **)states) ?:
+		       (int)list.count;
 }
 
 int pctr_scopes(struct pctr_shares *list, struct pctr_share **shares)
 {
-	int err = -ENOSPC;
-
-	list->size = 65536;
-	while (err == -ENOSPC) {
-		*shares = malloc(list->size);
-		if (!*shares)
-			return fail(-ENOMEM, "out of memory");
-		list->shares = (uintptr_t)*shares;
-		err = pctr_call_once(PCTR_IOC_SHARES, list);
-		if (!err)
-			return 0;
-		free(*shares);
-	}
-	*shares = NULL;
-	return err;
+	list->size = 256 * 1024;
+	return fetch(PCTR_IOC_SHARES, list, &list->shares, &list->size, 1,
+		     (void **)shares);
 }
 
 int pctr_apply(const struct pctr_state *states, unsigned int count,

@@ -55,6 +55,9 @@ static int read_device(struct pctr_set *set, unsigned long command,
 		return pctr_ioctl_failed(set->fd);
 	for (unsigned int i = 0; i < set->counted; i++)
 		totals[i] = values->value[i]; /* NOLINT: the ioctl wrote it */
+	for (uint32_t left = set->ibs_events, twin = set->counted; left;
+	     left &= left - 1)
+		totals[__builtin_ctz(left)] = values->value[twin++];
 	return 0;
 }
 
@@ -112,6 +115,14 @@ int pctr_cpu_totals(struct pctr_set *set, unsigned int cpu, uint64_t *totals)
 	if (!err && set->tsc_events)
 		add_tsc(set, totals);
 	return err;
+}
+
+int pctr_part_totals(struct pctr_set *set, unsigned int parts, uint64_t *totals)
+{
+	if (set->perf || set->tsc_events || set->ibs_events)
+		return fail(-EOPNOTSUPP, "this set has only a sum");
+	return pctr_ioctl(set->fd, PCTR_IOC_READ_PARTS,
+			  &(struct pctr_parts){ (uintptr_t)totals, parts });
 }
 
 static const char *region_failure(int err)

@@ -37,6 +37,14 @@ static uintptr_t this_thread(void)
 	return pctr_this_thread;
 }
 
+/* Precision is of samples, and of load latency, which is all that has PEBS and extra=. */
+static struct pctr_event for_counting(struct pctr_event event)
+{
+	if (!event.period && !event.extra)
+		event.flags &= ~(PCTR_PRECISE | PCTR_PRECISE_AT_MOST);
+	return event;
+}
+
 static int pick_events(struct pctr_set *set, struct pctr_open *request,
 		       const struct pctr_events *events, uint64_t only)
 {
@@ -53,7 +61,8 @@ static int pick_events(struct pctr_set *set, struct pctr_open *request,
 		if (entry->source.kind == PCTR_KIND_TSC)
 			set->tsc_events |= 1U << set->count;
 		else
-			request->events[set->counted++] = entry->event;
+			request->events[set->counted++] =
+				for_counting(entry->event);
 		memcpy(set->names[set->count++], entry->name,
 		       sizeof(entry->name));
 	}
@@ -89,20 +98,69 @@ static bool narrow_to_user(struct pctr_set *set, struct pctr_open *request)
 	return changed;
 }
 
+/* Returns whether any event with ":P" had some precision left to give up. */
+static bool lower_precision(struct pctr_open *request)
+{
+	bool changed = false;
+
+	for (unsigned int i = 0; i < request->count; i++) {
+		struct pctr_event *event = &request->events[i];
+		/* Load latency counts only under PEBS. */
+		unsigned int least = event->extra && (event->code == 0xcd ||
+						      event->code == 0xd0);
+
+		if (!(event->flags & PCTR_PRECISE_AT_MOST) ||
+		    pctr_get(PCTR_PRECISE, event->flags) <= least)
+			continue;
+		event->flags -= 1 << PCTR_PRECISE_SHIFT;
+		changed = true;
+	}
+	return changed;
+}
+
+/* IBS does not count while it takes a sample, so a plain counter goes beside it. */
+static int ask_module(struct pctr_set *set, struct pctr_open *request)
+{
+	struct pctr_open asked = *request;
+	int err;
+
+	set->ibs_events = 0;
+	for (unsigned int i = 0; i < request->count; i++) {
+		struct pctr_event *event = &asked.events[i];
+
+		event->flags &= ~PCTR_PRECISE_AT_MOST;
+		set->precision[i] = pctr_get(PCTR_PRECISE, event->flags);
+		if (!set->precision[i] ||
+		    pctr_is_architectural(pctr_this_pmu()->core))
+			continue;
+		if (asked.count == PCTR_MAX_EVENTS)
+			return fail(-ENOSPC, "a set has at most %d events",
+				    PCTR_MAX_EVENTS);
+		set->ibs_events |= 1U << i;
+		asked.events[asked.count++] =
+			(struct pctr_event){ .code = event->code,
+					     .flags = event->flags &
+						      PCTR_MODIFIERS };
+	}
+	err = pctr_ioctl(set->fd, PCTR_IOC_OPEN, &asked);
+	set->driver = request->driver = asked.driver;
+	memcpy(request->perf_types, asked.perf_types, sizeof(asked.perf_types));
+	return err;
+}
+
 static int claim(struct pctr_set *set, struct pctr_open *request)
 {
-	int err = -EAGAIN;
+	int err, attempts = OPEN_ATTEMPTS;
 
 	set->fd = pctr_open_device();
 	if (set->fd < 0)
 		return set->fd;
-	for (int attempt = 0; attempt < OPEN_ATTEMPTS && err == -EAGAIN;
-	     attempt++) {
-		err = pctr_ioctl(set->fd, PCTR_IOC_OPEN, request);
-		if (err == -EPERM && narrow_to_user(set, request))
-			err = pctr_ioctl(set->fd, PCTR_IOC_OPEN, request);
-	}
-	set->driver = request->driver;
+	do
+		err = ask_module(set, request);
+	while ((err == -EAGAIN && --attempts) ||
+	       (err == -EPERM && narrow_to_user(set, request)) ||
+	       ((err == -EOPNOTSUPP || err == -ENOSPC || err == -ERANGE) &&
+		lower_precision(request)));
 	return err;
 }
 
@@ -128,8 +186,8 @@ static int test_pmu(const struct pctr_event *event)
 	struct pctr_open request = { .count = 1, .events = { *event } };
 	int err = pctr_call_once(PCTR_IOC_OPEN, &request);
 
-	/* The thread's own events may have every counter. */
-	return err == -ENOSPC ? 0 : err;
+	/* Its own events may have every counter; and following it comes after the test. */
+	return err == -ENOSPC || err == -ENOPKG ? 0 : err;
 }
 
 /* Where neither kind of page can be had, the ioctl does the same work. */
@@ -169,6 +227,14 @@ static bool samples(const struct pctr_open *request)
 	return false;
 }
 
+static bool is_plain(const struct pctr_open *request)
+{
+	for (unsigned int i = 0; i < request->count; i++)
+		if (request->events[i].flags & (PCTR_SOFTWARE | PCTR_PRECISE))
+			return false;
+	return !samples(request);
+}
+
 static int open_set(struct pctr_set *set, const struct pctr_events *events,
 		    const struct pctr_target *target)
 {
@@ -182,12 +248,13 @@ static int open_set(struct pctr_set *set, const struct pctr_events *events,
 	if (set->tsc_events && samples(&request))
 		return fail(-EOPNOTSUPP, "tsc cannot be in a set that samples");
 	if (target->pid == PCTR_THIS_THREAD &&
-	    !(target->flags & ~PCTR_OPEN_DIRECT) && !samples(&request) &&
-	    !(request.events[0].flags & PCTR_CPU_CLOCK))
+	    !(target->flags & ~PCTR_OPEN_DIRECT) && is_plain(&request))
 		return open_on_this_thread(set, &request);
 	if (target->flags & PCTR_OPEN_VIA_PERF)
 		return fail(-EINVAL, "unknown flags for a set");
-	if (target->pid == PCTR_ON_CPUS && target->cpus)
+	if ((target->pid == PCTR_ON_CPUS ||
+	     (target->flags & PCTR_OPEN_CGROUP)) &&
+	    target->cpus)
 		err = claim_cpus(set, request, target->cpus);
 	else
 		err = claim(set, &request);
@@ -332,7 +399,7 @@ int pctr_program(struct pctr_set *set, unsigned int index,
 	request = (struct pctr_program){
 		.index = index - __builtin_popcount(set->tsc_events &
 						    ((1U << index) - 1)),
-		.event = entry->event,
+		.event = for_counting(entry->event),
 	};
 	err = program(set, &request);
 	narrowed = err == -EPERM && !(request.event.flags & PCTR_MODES);
@@ -360,6 +427,12 @@ unsigned int pctr_count(const struct pctr_set *set)
 const char *pctr_name(const struct pctr_set *set, unsigned int index)
 {
 	return index < set->count ? set->names[index] : NULL;
+}
+
+unsigned int pctr_precision(const struct pctr_set *set, unsigned int index)
+{
+	return index < set->count && !set->tsc_events ? set->precision[index] :
+							0;
 }
 
 const char *pctr_driver(const struct pctr_set *set)

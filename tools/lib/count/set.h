@@ -27,6 +27,9 @@ struct pctr_set {
 	/* Bit N is set if event N is "tsc". */
 	uint32_t tsc_events;
 	bool running;
+	uint8_t precision[PCTR_MAX_EVENTS];
+	/* Bit N is set if IBS samples event N, and one more event has its total. */
+	uint32_t ibs_events;
 	uint64_t tsc; /* the total, less the TSC itself while running */
 
 	int region_error; /* -EINPROGRESS between begin and end */

@@ -140,7 +140,6 @@ struct row {
 	char name[NAME_BYTES];
 	struct pctr_event event;
 	uint8_t core_type;
-	bool needs_pebs;
 };
 
 const struct table *pctr_table_at(unsigned int index);

@@ -182,8 +182,9 @@ static int apply(struct parser *parser, const struct qualifier *qualifier,
 		 char *value)
 {
 	if (qualifier->kind == PRECISE)
-		return fail(-EOPNOTSUPP,
-			    "precise needs PEBS, which pctr does not use");
+		return fail(
+			-EOPNOTSUPP,
+			"precise needs NetBurst's PEBS, which pctr does not use");
 	if (qualifier->kind == FLAG) {
 		parser->event->flags |= qualifier->value;
 		return value ? fail(-EINVAL, "%s takes no value",

@@ -98,10 +98,10 @@ int pctr_config_of(const struct pctr_event *event, char *config, size_t size)
 		return fail(
 			-EOPNOTSUPP,
 			"a counter in sysfs cannot be tsc, a software event, a tracepoint or another PMU's event");
-	if (flags & (PCTR_FREQUENCY | PCTR_GUEST))
+	if (flags & (PCTR_FREQUENCY | PCTR_GUEST | PCTR_PRECISE))
 		return fail(
 			-EOPNOTSUPP,
-			"a counter in sysfs cannot have a frequency, or the modifier G");
+			"a counter in sysfs cannot have a frequency, PEBS, IBS or the modifier G");
 	out = fmemopen(config, size, "w");
 	if (!out)
 		return fail(-ENOMEM, "out of memory");

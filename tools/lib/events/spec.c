@@ -9,15 +9,26 @@
 
 #include "events.h"
 
+static unsigned int count_of(const char *text, char letter)
+{
+	unsigned int count = 0;
+
+	while (*text)
+		count += *text++ == letter;
+	return count;
+}
+
 static bool is_modifiers(const char *text)
 {
-	return *text && !text[strspn(text, "ukUKGH")];
+	return *text && !text[strspn(text, "ukUKGHpP")] &&
+	       count_of(text, 'p') <= 3;
 }
 
 static int refuse_modifiers(const char *text)
 {
 	return fail(-EOPNOTSUPP,
-		    "the modifiers are u, k, G and H, not \"%.20s\"", text);
+		    "the modifiers are u, k, G, H, p and P, not \"%.20s\"",
+		    text);
 }
 
 /* Cuts the modifiers off an event's end; a group's follow its member's own. */
@@ -36,7 +47,11 @@ static uint32_t cut_modifiers(char *text)
 		flags |= (strpbrk(letters, "uU") ? PCTR_USR : 0) |
 			 (strpbrk(letters, "kK") ? PCTR_OS : 0) |
 			 (strchr(letters, 'G') ? PCTR_GUEST : 0) |
-			 (strchr(letters, 'H') ? PCTR_HOST : 0);
+			 (strchr(letters, 'H') ? PCTR_HOST : 0) |
+			 (strchr(letters, 'P') ?
+				  PCTR_PRECISE | PCTR_PRECISE_AT_MOST :
+				  0) |
+			 count_of(letters, 'p') << PCTR_PRECISE_SHIFT;
 		start[start[-1] == ':' ? -1 : 0] = '\0';
 	}
 }
@@ -135,6 +150,15 @@ static int set_modifiers(struct named_event *to, uint32_t modifiers)
 {
 	if (modifiers && to->source.kind == PCTR_KIND_TSC)
 		return fail(-EOPNOTSUPP, "tsc takes no modifier");
+	/* As in perf, a clock is as precise as it can be. */
+	if (to->source.kind != PCTR_KIND_HARDWARE &&
+	    (modifiers & PCTR_PRECISE_AT_MOST))
+		modifiers &= ~(PCTR_PRECISE | PCTR_PRECISE_AT_MOST);
+	if (to->source.kind != PCTR_KIND_HARDWARE && (modifiers & PCTR_PRECISE))
+		return fail(-EOPNOTSUPP,
+			    "only a hardware event can be precise");
+	if (modifiers & PCTR_PRECISE)
+		to->event.flags &= ~PCTR_PRECISE;
 	if (modifiers & PCTR_MODES)
 		to->event.flags &= ~PCTR_MODES;
 	to->event.flags |= modifiers;

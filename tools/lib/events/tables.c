@@ -7,8 +7,9 @@
  *	unit		"cpu", or on a hybrid the core type, as perf names it
  *	config		perf's raw config, in hexadecimal like the next two
  *	extra		the value of the second MSR
- *	counters	those that can count it, 0 for any, or "pebs" for none
+ *	counters	those that can count it, 0 for any, or "pebs" if only under PEBS
  */
+#include <cpuid.h>
 #include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -130,7 +131,7 @@ static void read_row(const char *line, struct row *row)
 	pctr_decode_selector(false, strtoull(strchr(unit, '\t'), &at, 16),
 			     &row->event);
 	row->event.extra = strtoull(at, &at, 16);
-	row->needs_pebs = at[1] == 'p';
+	row->event.flags |= at[1] == 'p' ? 1 << PCTR_PRECISE_SHIFT : 0;
 	row->event.counters = strtoul(at, NULL, 16);
 }
 
@@ -145,15 +146,19 @@ int pctr_find_in_table(const struct pmu *pmu, const char *name,
 		read_row(line, &row);
 		if (row.core_type && row.core_type != pmu->core_type)
 			continue;
-		if (row.needs_pebs)
-			return fail(
-				-EOPNOTSUPP,
-				"%s counts only under PEBS, which pctr does not use",
-				row.name);
 		*event = row.event;
 		return 0;
 	}
 	return -ENOENT;
+}
+
+/* CPUID's debug store, which a hypervisor shows only if it has PEBS to give. */
+static bool host_has_pebs(void)
+{
+	unsigned int edx, unused;
+
+	__cpuid(1, unused, unused, unused, edx);
+	return edx >> 21 & 1;
 }
 
 int pctr_walk_table(const struct pmu *pmu,
@@ -161,13 +166,14 @@ int pctr_walk_table(const struct pmu *pmu,
 		    void *context)
 {
 	const char *line = pmu->table ? pmu->table->lines : "";
+	bool has_pebs = !pmu->is_host || host_has_pebs();
 	int result = 0;
 
 	for (; *line && !result; line = next_line(line)) {
 		struct row row;
 
 		read_row(line, &row);
-		if (!row.needs_pebs &&
+		if ((!(row.event.flags & PCTR_PRECISE) || has_pebs) &&
 		    (!row.core_type || pctr_has_core_type(pmu, row.core_type)))
 			result = visit(&row, context);
 	}

@@ -8,6 +8,7 @@
 #include "unwind.h"
 
 #define DEFAULT_FREQUENCY 4000
+#define MANY_PERIODS 1000
 /* A file may be deleted soon after it is mapped, and must be opened before that. */
 #define POLL_NS (25 * NS_PER_MS)
 #define FORGET_NS NS_PER_SEC
@@ -100,6 +101,9 @@ static void open_default_event(struct capture *capture)
 {
 	int err = pctr_events_parse(&capture->events, "cycles", NULL);
 
+	if (!err)
+		pctr_events_get(capture->events, 0)->flags |=
+			PCTR_PRECISE | PCTR_PRECISE_AT_MOST;
 	err = err ? err : open_set(capture);
 	if (err == -EOPNOTSUPP || err == -EIO) {
 		note("%s; sampling cpu-clock through the shared driver instead",
@@ -116,6 +120,10 @@ void capture_open(struct capture *capture)
 {
 	g_autofree char *self = g_file_read_link("/proc/self", NULL);
 
+	if (capture->workload.cgroups.count > 1 &&
+	    pctr_events_count(capture->events) > 1)
+		die_usage(
+			"perf would sample each event in one of these cgroups; give one event, or one cgroup");
 	if (!self || strtol(self, NULL, 10) != getpid())
 		die("/proc is of another pid namespace, so it would give wrong names; mount this one's");
 	workload_raise_file_limit(&capture->workload);
@@ -300,15 +308,15 @@ static void walk_stack(struct capture *capture, struct sample *sample,
 
 static void add_sample(struct capture *capture, const struct pctr_sample *from)
 {
+	unsigned int mode = from->header.mode & ~PCTR_MODE_EXACT;
 	struct sample sample = { .event = from->header.counter,
 				 .pid = from->pid,
 				 .tid = from->tid,
 				 .cpu = from->header.cpu,
-				 .mode = from->header.mode == PCTR_MODE_USR ?
-						 IN_USER :
-					 from->header.mode == PCTR_MODE_GUEST ?
-						 IN_GUEST :
-						 IN_KERNEL,
+				 .mode = mode == PCTR_MODE_USR	 ? IN_USER :
+					 mode == PCTR_MODE_GUEST ? IN_GUEST :
+								   IN_KERNEL,
+				 .precise = from->header.mode & PCTR_MODE_EXACT,
 				 .ip = from->ip,
 				 .time = from->header.time,
 				 .period = from->period };
@@ -323,6 +331,7 @@ static void add_sample(struct capture *capture, const struct pctr_sample *from)
 		add_stack(&sample, from, view, chain);
 	walk_stack(capture, &sample, view, chain);
 	capture->samples++;
+	capture->sampled |= 1ULL << sample.event;
 	capture->take_sample(&sample, capture->context);
 }
 
@@ -415,6 +424,18 @@ GPtrArray *capture_gaps(struct capture *capture, uint64_t *totals, bool *exact)
 	if (!*exact)
 		g_ptr_array_add(gaps, g_strdup_printf("samples are missing: %s",
 						      pctr_error()));
+	/* Perf takes :p for any event, but PEBS has records only for some. */
+	for (unsigned int i = 0; *exact && i < pctr_count(capture->set); i++)
+		if (pctr_precision(capture->set, i) &&
+		    !(capture->sampled >> i & 1) && !capture->lost &&
+		    totals[i] >
+			    MANY_PERIODS *
+				    pctr_events_get(capture->events, i)->period)
+			g_ptr_array_add(
+				gaps,
+				g_strdup_printf(
+					"%s gave no samples, and may not be able to be precise",
+					pctr_name(capture->set, i)));
 	if (capture->sideband.overflowed)
 		g_ptr_array_add(
 			gaps,

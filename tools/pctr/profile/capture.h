@@ -30,11 +30,12 @@ struct capture {
 	uint64_t mappings_until, samples_until;
 	uint64_t forget_at;
 	uint64_t samples, lost, throttled, user_stacks, cut_stacks;
+	uint64_t sampled; /* a bit for each event that has a sample */
 	/* A sampled process had ended before what was missed of it could be read. */
 	bool missed_a_process;
 };
 
-#define CAPTURE_LETTERS "aC:c:e:F:gp:"
+#define CAPTURE_LETTERS "aC:c:e:F:G:gp:"
 #define OPTION_CALL_GRAPH 256
 
 void capture_option(struct capture *capture, int option);

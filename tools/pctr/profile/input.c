@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: MIT
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/magic.h>
+#include <signal.h>
 #include <sys/stat.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 #include <zstd.h>
 
@@ -40,31 +43,61 @@ void input_read(const struct input *input, void *to, uint64_t size,
 		    done < 0 ? strerror(errno) : "it shrank while it was read");
 }
 
-/* A recording is read twice, so a pipe's goes to a file that has no name. */
-static int spool(const char *path, int fd)
+bool starts_a_line(const char *bytes, uint64_t *offset)
 {
+	static const char mark[] = "\xef\xbb\xbf", key[] = "type=";
+
+	*offset = memcmp(bytes, mark, strlen(mark)) != 0 ? 0 : strlen(mark);
+	return !memcmp(bytes + *offset, key, strlen(key));
+}
+
+static void end_input(int signal)
+{
+}
+
+/* A recording is read twice, so a pipe's goes to a file that has no name. */
+static int spool(const char *path, int fd, bool has_writer)
+{
+	/* Ctrl-C ends the input, and not the report. A pipe's writer hears it too. */
+	struct sigaction on_interrupt = { .sa_handler = end_input,
+					  .sa_flags = SA_RESETHAND |
+						      (has_writer ? SA_RESTART :
+								    0) },
+			 before;
 	g_autofree char *name =
 		g_build_filename(g_get_tmp_dir(), "pctr-XXXXXX", NULL);
 	int copy = mkostemp(name, O_CLOEXEC);
 	FILE *from = fdopen(fd, "r"),
 	     *to = copy < 0 ? NULL : fdopen(dup(copy), "w");
 	char bytes[65536];
+	uint64_t start;
 
 	if (!from || !to || unlink(name))
 		die("%s: %s", name, strerror(errno));
-	for (size_t size; (size = fread(bytes, 1, sizeof(bytes), from));) {
+	sigaction(SIGINT, &on_interrupt, &before);
+	for (size_t size;
+	     !ferror(from) && (size = fread(bytes, 1, sizeof(bytes), from));) {
 		bool is_other = !ftello(to) && size == sizeof(bytes) &&
+				!starts_a_line(bytes, &start) &&
 				memcmp(bytes, PERF_MAGIC, strlen(PERF_MAGIC)) !=
 					0;
 
 		if (fwrite(bytes, 1, size, to) != size || is_other)
 			break;
 	}
-	if (ferror(from) || ferror(to) || fclose(to))
+	sigaction(SIGINT, &before, NULL);
+	if ((ferror(from) && errno != EINTR) || ferror(to) || fclose(to))
 		die("cannot copy %s to %s: %s", path, g_get_tmp_dir(),
 		    strerror(errno));
 	fclose(from);
 	return copy;
+}
+
+static bool is_in_debugfs(int fd)
+{
+	struct statfs system;
+
+	return !fstatfs(fd, &system) && system.f_type == DEBUGFS_MAGIC;
 }
 
 static void take_file(struct input *input, int fd)
@@ -73,8 +106,10 @@ static void take_file(struct input *input, int fd)
 
 	if (fd < 0 || fstat(fd, &info))
 		die("%s: %s", input->path, strerror(errno));
-	if (S_ISFIFO(info.st_mode) || S_ISSOCK(info.st_mode)) {
-		take_file(input, spool(input->path, fd));
+	if (S_ISFIFO(info.st_mode) || S_ISSOCK(info.st_mode) ||
+	    is_in_debugfs(fd)) {
+		take_file(input,
+			  spool(input->path, fd, !S_ISREG(info.st_mode)));
 	} else if (S_ISDIR(info.st_mode) && input->directory < 0 &&
 		   !faccessat(fd, "data", F_OK, 0)) {
 		input->directory = fd;

@@ -23,6 +23,8 @@ struct input {
 
 #define HARDWARE_TRACE "a hardware trace (Intel PT or the like)"
 
+/* Whether 8 bytes are the start of debugfs "samples", which then begins at *@offset. */
+bool starts_a_line(const char *bytes, uint64_t *offset);
 /* @path may be a pipe, or "-". The caller then says where the records are. */
 void input_open(struct input *input, const char *path);
 void input_read(const struct input *input, void *to, uint64_t size,

@@ -154,6 +154,8 @@ struct sample {
 	unsigned int event;
 	uint32_t pid, tid, cpu;
 	enum mode mode;
+	/* The ip is of the very instruction, and the stack from a little later. */
+	bool precise;
 	uint64_t ip, time, period;
 	/*
 	 * Innermost first, with perf's PERF_CONTEXT_* marks among them. The

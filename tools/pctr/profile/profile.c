@@ -101,6 +101,17 @@ const char *row_text(const struct row_key *key, enum column column)
 	}
 }
 
+const char *precision_text(uint64_t precise, uint64_t samples)
+{
+	static char text[32];
+
+	if (!precise || precise == samples)
+		return precise ? "precise" : "not precise";
+	snprintf(text, sizeof(text), "%.1f%% precise",
+		 MIN(percent(precise, samples), 99.9));
+	return text;
+}
+
 /* An exact name comes first, since "[vdso]" is a glob too. */
 bool matches(const char *pattern, const char *text)
 {
@@ -256,11 +267,20 @@ void profile_add(struct profile *profile, struct machine *machine,
 	if (!profile->frames)
 		profile->frames = frames_new(recipe->detail, &profile->pool);
 	profile->now.samples++;
+	profile->now.precise += sample.precise;
 	profile->now.events += sample.period;
 	if (recipe->shape == OWN_ROWS)
 		sample.depth = 0;
 	else if (sample.user)
 		unwind(view, &sample, chain);
+	/* A call or a return may lie between a precise ip and its stack, which is true by itself. */
+	if (sample.precise && recipe->shape >= STACKS && sample.depth > 1 &&
+	    is_mark(sample.stack[0])) {
+		sample.mode = sample.stack[0] == (uint64_t)PERF_CONTEXT_KERNEL ?
+				      IN_KERNEL :
+				      IN_USER;
+		sample.ip = sample.stack[1];
+	}
 	resolve_stack(profile, view, &sample, &stack);
 
 	for (unsigned int i = 0;

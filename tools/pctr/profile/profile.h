@@ -56,7 +56,7 @@ struct node {
 };
 
 struct sums {
-	uint64_t samples, events;
+	uint64_t samples, precise, events;
 	uint64_t stacks, user_stacks, cut_stacks;
 };
 
@@ -93,6 +93,9 @@ static inline double percent(uint64_t part, uint64_t whole)
 {
 	return whole ? 100.0 * (double)part / (double)whole : 0;
 }
+
+/* Says whether the samples are precise. Valid until the next call. */
+const char *precision_text(uint64_t precise, uint64_t samples);
 
 /* In points of percent. */
 static inline double change_of(const struct profile *profile, uint64_t before,

@@ -218,10 +218,14 @@ static void read_header(struct reader *reader)
 
 	if (input->size >= PIPE_HEADER_SIZE)
 		input_read(input, &header, PIPE_HEADER_SIZE, 0, "its header");
+	reader->is_text = starts_a_line(header.magic, &input->records.offset);
+	if (reader->is_text)
+		return;
 	if (!memcmp(header.magic, "2ELIFREP", sizeof(header.magic)))
 		unsupported(input, "big-endian numbers");
 	if (memcmp(header.magic, PERF_MAGIC, sizeof(header.magic)) != 0)
-		die("%s is not a perf.data file", input->path);
+		die("%s is not a perf.data file, nor samples from debugfs",
+		    input->path);
 	/* In the pipe format, records stand in for the rest of the header. */
 	if (header.size == PIPE_HEADER_SIZE) {
 		input->records =

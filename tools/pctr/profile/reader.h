@@ -17,6 +17,7 @@ struct reader {
 	GHashTable *build_ids; /* from a path to a struct build_id */
 	GHashTable *deferred; /* from a cookie to its RECORD_CALLCHAIN_DEFERRED */
 	json_t *notes; /* or NULL */
+	bool is_text; /* it is lines from debugfs, which lines.c reads */
 	bool is_foreign; /* it is not from an x86 machine */
 	bool cut_short; /* its writer never closed it */
 	uint64_t lost, throttled;

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "recording.h"
+#include "samples.h"
 #include "text.h"
 
 static void add_gap(struct recording *recording, char *text)
@@ -41,8 +42,21 @@ void recording_open(struct recording *recording, const char *path)
 			     reader->build_ids, reader->input.modified,
 			     g_intern_string(json_string_value(
 				     json_object_get(reader->notes, "id"))) });
-	reader_read_mappings(reader, machine_add, &recording->machine);
+	recording->lines = reader->is_text ?
+				   lines_open(reader, &recording->machine) :
+				   NULL;
+	if (!reader->is_text)
+		reader_read_mappings(reader, machine_add, &recording->machine);
 	find_gaps(recording);
+}
+
+void recording_read_samples(struct recording *recording, sample_sink *sink,
+			    void *context)
+{
+	if (recording->lines)
+		lines_read_samples(recording->lines, sink, context);
+	else
+		read_samples(&recording->reader, sink, context);
 }
 
 const char *recording_event_name(const struct recording *recording,

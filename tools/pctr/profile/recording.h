@@ -3,18 +3,20 @@
 #ifndef PCTR_RECORDING_H
 #define PCTR_RECORDING_H
 
-#include "machine.h"
-#include "reader.h"
+#include "lines.h"
 
 struct recording {
 	struct reader reader;
 	struct machine machine;
+	struct lines *lines; /* or NULL for perf.data */
 	/* Sentences, on what is missing from it. */
 	GPtrArray *gaps;
 };
 
 /* Reads all but the samples. It stays open until the program ends. */
 void recording_open(struct recording *recording, const char *path);
+void recording_read_samples(struct recording *recording, sample_sink *sink,
+			    void *context);
 /* Printable. */
 const char *recording_event_name(const struct recording *recording,
 				 unsigned int event);

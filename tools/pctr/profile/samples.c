@@ -215,9 +215,11 @@ static void visit_sample(const struct perf_event_header *record, void *context)
 	struct parser *parser = context;
 	struct cursor cursor =
 		body_of(&parser->reader->input, record, "a sample");
-	struct sample sample = { .mode = mode_of(record),
-				 .event = event_of_sample(parser->reader,
-							  cursor) };
+	struct sample sample = {
+		.mode = mode_of(record),
+		.precise = record->misc & PERF_RECORD_MISC_EXACT_IP,
+		.event = event_of_sample(parser->reader, cursor)
+	};
 	const struct perf_event_attr *attr =
 		&event_at(parser->reader, sample.event)->attr;
 	uint64_t type = attr->sample_type, tid, depth;

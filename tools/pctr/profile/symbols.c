@@ -360,6 +360,14 @@ static struct symbols *symbols_of(struct object *object)
 	return symbols;
 }
 
+void object_name_symbols(struct object *object, const char *const *names,
+			 unsigned int size)
+{
+	object->symbols = new_symbols();
+	for (uint64_t i = 0; names[i]; i++)
+		add_symbol(object->symbols, i * size, size, names[i], 0);
+}
+
 bool object_reread_symbols(struct object *object)
 {
 	if (object->kind != JIT_OBJECT || !object->symbols ||

@@ -18,6 +18,9 @@ struct source_line source_line_at(struct place place);
 unsigned int inlined_at(struct place place, struct inlined *calls);
 /* For a JIT compiler that is still running. Returns whether there are new names. */
 bool object_reread_symbols(struct object *object);
+/* In place of its own, symbols of @size bytes from offset 0. The names must last. */
+void object_name_symbols(struct object *object, const char *const *names,
+			 unsigned int size);
 void object_drop_symbols(struct object *object);
 
 #endif

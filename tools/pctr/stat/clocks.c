@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* The events that nothing has to count: times that the kernel keeps anyway. */
+#include <fcntl.h>
 #include <unistd.h>
 #include <x86intrin.h>
 
@@ -55,6 +56,25 @@ static uint64_t cpu_time(const struct job *job, unsigned int row, bool user)
 	return ticks_ns(sum);
 }
 
+static uint64_t cgroup_time(const struct job *job, const struct cgroup *cgroup,
+			    bool user)
+{
+	const char *key = user ? "\nuser_usec " : "\nsystem_usec ", *line;
+	int fd = openat(cgroup->fd, "cpu.stat", O_RDONLY | O_CLOEXEC);
+	char text[512] = "";
+
+	if (job->workload.cpus || job->breakdown != PER_CGROUP ||
+	    cgroup->fd < 0)
+		die_usage(
+			"user and system times are kept only for a cgroup as a whole");
+	line = read(fd, text, sizeof(text) - 1) > 0 ? strstr(text, key) : NULL;
+	if (!line)
+		die("%s has gone, and so have its user and system times; cpu-clock outlasts it",
+		    cgroup->name);
+	close(fd);
+	return strtoull(line + strlen(key), NULL, 10) * 1000;
+}
+
 uint64_t read_clock(const struct job *job, enum source source, unsigned int row)
 {
 	const struct workload *workload = &job->workload;
@@ -65,6 +85,8 @@ uint64_t read_clock(const struct job *job, enum source source, unsigned int row)
 		return __rdtsc();
 	if (source == DURATION)
 		return now_ns();
+	if (workload->cgroups.count)
+		return cgroup_time(job, job->parts[row - 1].cgroup, user);
 	if (workload->on_cpus)
 		return cpu_time(job, row, user);
 	if (row)

@@ -11,6 +11,7 @@ enum {
 	OPTION_COMPARE,
 	OPTION_ESTIMATE,
 	OPTION_FAIL_ABOVE,
+	OPTION_FOR_EACH_CGROUP,
 	OPTION_PER_CORE,
 	OPTION_PER_SOCKET,
 	OPTION_PER_THREAD,
@@ -24,6 +25,7 @@ enum {
 static const struct option names[] = {
 	{ "all-cpus", no_argument, NULL, 'a' },
 	{ "baseline", required_argument, NULL, OPTION_BASELINE },
+	{ "cgroup", required_argument, NULL, 'G' },
 	{ "compare", no_argument, NULL, OPTION_COMPARE },
 	{ "cpu", required_argument, NULL, 'C' },
 	{ "delay", required_argument, NULL, 'D' },
@@ -33,6 +35,7 @@ static const struct option names[] = {
 	{ "event", required_argument, NULL, 'e' },
 	{ "fail-above", required_argument, NULL, OPTION_FAIL_ABOVE },
 	{ "field-separator", required_argument, NULL, 'x' },
+	{ "for-each-cgroup", required_argument, NULL, OPTION_FOR_EACH_CGROUP },
 	{ "interval-print", required_argument, NULL, 'I' },
 	{ "json", no_argument, NULL, 'j' },
 	{ "metrics", required_argument, NULL, 'M' },
@@ -89,6 +92,10 @@ static void take_option(struct job *job, int option)
 	case 'd':
 		return append(&job->metric_spec,
 			      job->detail++ ? "tlb" : "cache");
+	case 'G':
+		return append(&job->cgroup_spec, optarg);
+	case OPTION_FOR_EACH_CGROUP:
+		return append(&job->each_cgroup_spec, optarg);
 	case 'M':
 		return append(&job->metric_spec, optarg);
 	case OPTION_TOPDOWN:
@@ -147,6 +154,44 @@ static void refuse_if(bool wrong, const char *why)
 		die_usage("%s", why);
 }
 
+/* As in perf, one cgroup is for all events, and several are for one event each. */
+static void pair_with_events(struct job *job, char *names)
+{
+	struct cgroups *cgroups = &job->workload.cgroups;
+	unsigned int count = pctr_events_count(job->events);
+
+	if (!strchr(names, ',')) {
+		cgroups_add(cgroups, names);
+		return;
+	}
+	for (unsigned int i = 0; i < count; i++) {
+		unsigned int before = cgroups->count;
+		struct cgroup *cgroup =
+			cgroups_add(cgroups, strsep(&names, ",") ?: "");
+
+		if (cgroups->count > before)
+			cgroup->lacks = UINT64_MAX >> (64 - count);
+		cgroup->lacks &= ~BIT(i);
+	}
+	refuse_if(
+		names,
+		"-G has more cgroups than -e has events; --for-each-cgroup counts every event in each");
+}
+
+static void find_cgroups(struct job *job)
+{
+	refuse_if(job->cgroup_spec && job->each_cgroup_spec,
+		  "choose -G or --for-each-cgroup");
+	job->workload.on_cpus = true;
+	job->breakdown = job->breakdown ?: PER_CGROUP;
+	workload_raise_file_limit(&job->workload);
+	if (job->cgroup_spec)
+		pair_with_events(job, job->cgroup_spec);
+	else
+		cgroups_add_matching(&job->workload.cgroups,
+				     job->each_cgroup_spec);
+}
+
 static void check_options(const struct job *job, int operands)
 {
 	const struct workload *workload = &job->workload;
@@ -180,7 +225,7 @@ static void check_options(const struct job *job, int operands)
 		  "-A, --per-core and --per-socket need -a or -C");
 	refuse_if(
 		(job->breakdown || job->metric_spec) && compares,
-		"--compare and --baseline compare the totals of events, and take no breakdown or metrics");
+		"--compare and --baseline compare the totals of events, and take no breakdown, cgroups or metrics");
 }
 
 void parse_options(struct job *job, int argc, char **argv)
@@ -188,9 +233,11 @@ void parse_options(struct job *job, int argc, char **argv)
 	int option;
 
 	job->tolerance = -1;
-	while ((option = next_option(argc, argv,
-				     "+AaC:D:de:I:jM:o:p:r:t:x:", names)) != -1)
+	while ((option = next_option(argc, argv, "+AaC:D:de:G:I:jM:o:p:r:t:x:",
+				     names)) != -1)
 		take_option(job, option);
+	if (job->cgroup_spec || job->each_cgroup_spec)
+		find_cgroups(job);
 	if (!job->regions || optind < argc)
 		workload_operands(&job->workload, argc, argv);
 	if (!job->runs)

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: MIT
-/* The rows of a breakdown: threads, CPUs, cores or sockets. */
+/* The rows of a breakdown: threads, CPUs, cores or sockets, and cgroups. */
+#include <fcntl.h>
+#include <unistd.h>
+
 #include "stat.h"
 
 void give_up(struct job *job, uint64_t columns, const char *reason)
@@ -56,12 +59,21 @@ pid_t next_thread(DIR *threads)
 	return 0;
 }
 
-static void add_thread(struct job *job, pid_t thread)
+/* @threads is the directory that listed it, where its name is quickest to find. */
+static void add_thread(struct job *job, int threads, pid_t thread)
 {
 	struct part *part = add_part(job, thread);
+	char path[32], name[21] = "";
+	ssize_t length;
+	int fd;
 
-	snprintf(part->label, sizeof(part->label), "%.20s-%d",
-		 first_line("/proc/%d/comm", thread), thread);
+	snprintf(path, sizeof(path), "%s%d/comm",
+		 threads == AT_FDCWD ? "/proc/" : "", thread);
+	fd = openat(threads, path, O_RDONLY | O_CLOEXEC);
+	length = read(fd, name, sizeof(name) - 1);
+	close(fd);
+	snprintf(part->label, sizeof(part->label), "%.*s-%d",
+		 length > 0 ? (int)strcspn(name, "\n") : 0, name, thread);
 	defuse(part->label);
 }
 
@@ -73,14 +85,14 @@ static void find_threads(struct job *job)
 		DIR *threads;
 
 		if (workload->threads) {
-			add_thread(job, workload->pids[i]);
+			add_thread(job, AT_FDCWD, workload->pids[i]);
 			continue;
 		}
 		threads = open_threads(workload->pids[i]);
 		if (!threads)
 			die("there is no process %d", workload->pids[i]);
 		for (pid_t thread; (thread = next_thread(threads));)
-			add_thread(job, thread);
+			add_thread(job, dirfd(threads), thread);
 		closedir(threads);
 	}
 	if (job->part_count)
@@ -123,6 +135,8 @@ static struct part part_of_cpu(enum breakdown breakdown, unsigned int cpu)
 	struct part part = { .id = (int)cpu };
 	int socket, die, core;
 
+	if (breakdown == PER_CGROUP)
+		return part;
 	if (breakdown == PER_CPU) {
 		snprintf(part.label, sizeof(part.label), "CPU%u", cpu);
 		return part;
@@ -159,6 +173,25 @@ static void find_cpus(struct job *job)
 	}
 }
 
+/* The parts so far are those of the first cgroup. */
+static void repeat_for_cgroups(struct job *job)
+{
+	const struct cgroups *cgroups = &job->workload.cgroups;
+
+	job->rows_per_cgroup = job->part_count;
+	for (unsigned int i = 0; i < cgroups->count * job->rows_per_cgroup;
+	     i++) {
+		struct part part = job->parts[i % job->rows_per_cgroup];
+
+		part.cgroup = &cgroups->list[i / job->rows_per_cgroup];
+		part.lacks = part.cgroup->lacks;
+		if ((int)strlen(part.cgroup->name) > job->cgroup_width)
+			job->cgroup_width = (int)strlen(part.cgroup->name);
+		*(i < job->rows_per_cgroup ? &job->parts[i] :
+					     add_part(job, 0)) = part;
+	}
+}
+
 int new_cpu(const struct job *job)
 {
 	static uint16_t online[PCTR_MAX_CPUS];
@@ -184,5 +217,6 @@ void find_parts(struct job *job)
 		find_cpus(job);
 	else if (job->breakdown || job->from[PERF])
 		find_threads(job);
+	repeat_for_cgroups(job);
 	job->rows = job->breakdown ? job->part_count + 1 : 1;
 }

@@ -8,7 +8,7 @@
 #include "stat.h"
 
 struct perf_counter {
-	int fd, cpu;
+	int fd, cpu; /* the CPU on which it runs all the time, or -1 */
 	unsigned int row, column;
 };
 
@@ -23,14 +23,17 @@ struct opening {
 	struct job *job;
 	unsigned int column;
 	struct perf_event_attr attr;
+	bool on_cgroup; /* the pid is a cgroup's descriptor */
 };
 
 static int open_one(struct opening *opening, pid_t pid, int cpu,
 		    unsigned int row)
 {
 	struct perf_counters *all = opening->all;
-	int fd = (int)syscall(SYS_perf_event_open, &opening->attr, pid, cpu, -1,
-			      PERF_FLAG_FD_CLOEXEC);
+	int fd = (int)syscall(
+		SYS_perf_event_open, &opening->attr, pid, cpu, -1,
+		PERF_FLAG_FD_CLOEXEC |
+			(opening->on_cgroup ? PERF_FLAG_PID_CGROUP : 0));
 
 	if (fd < 0)
 		return pid > 0 && errno == ESRCH &&
@@ -45,7 +48,8 @@ static int open_one(struct opening *opening, pid_t pid, int cpu,
 	if (!all->counter)
 		die("out of memory");
 	all->counter[all->count++] =
-		(struct perf_counter){ fd, cpu, row, opening->column };
+		(struct perf_counter){ fd, opening->on_cgroup ? -1 : cpu, row,
+				       opening->column };
 	if (row)
 		opening->job->parts[row - 1].lacks &= ~BIT(opening->column);
 	return 0;
@@ -87,9 +91,9 @@ static int open_on_named_cpus(struct opening *opening, const char *list)
 	int count = must(pctr_cpus(list, named)), err = 0, opened = 0;
 	struct column *column = &opening->job->columns[opening->column];
 
-	if (job->breakdown == PER_THREAD)
+	if (job->breakdown == PER_THREAD || job->workload.cgroups.count)
 		die_usage(
-			"%s is not counted for threads, so it does not go with --per-thread",
+			"%s is not counted for threads or cgroups, but only for the whole machine",
 			column->name);
 	column->whole_machine = !job->workload.on_cpus;
 	for (int i = 0; i < count && !err; i++) {
@@ -107,13 +111,36 @@ static int open_on_named_cpus(struct opening *opening, const char *list)
 	return opened ? err : ENODEV;
 }
 
+static int open_on_cgroups(struct opening *opening, unsigned int cpu)
+{
+	const struct job *job = opening->job;
+	const struct cgroups *cgroups = &job->workload.cgroups;
+	struct opening witness = *opening;
+	int err = 0;
+
+	for (unsigned int i = 0; i < cgroups->count && !err; i++) {
+		opening->on_cgroup = cgroups->list[i].fd >= 0;
+		if (!(cgroups->list[i].lacks & BIT(opening->column)))
+			err = open_one(opening, cgroups->list[i].fd,
+				       job->cpus[cpu], row_of(job, i, cpu));
+	}
+	/* This one counts nothing, but shows if the CPU goes offline. */
+	witness.on_cgroup = false;
+	witness.attr.type = PERF_TYPE_SOFTWARE;
+	witness.attr.config = PERF_COUNT_SW_DUMMY;
+	return err ?: open_one(&witness, -1, job->cpus[cpu], 0);
+}
+
 static int open_on_workload(struct opening *opening)
 {
 	const struct job *job = opening->job;
 	int err = 0;
 
 	for (unsigned int i = 0; i < job->cpu_count && !err; i++)
-		err = open_one(opening, -1, job->cpus[i], job->row_of_cpu[i]);
+		err = job->workload.cgroups.count ?
+			      open_on_cgroups(opening, i) :
+			      open_one(opening, -1, job->cpus[i],
+				       job->row_of_cpu[i]);
 	if (job->workload.on_cpus)
 		return err;
 	opening->attr.inherit = 1;
@@ -164,7 +191,7 @@ static int open_column(struct perf_counters *all, struct job *job,
 	int err = 0;
 
 	for (unsigned int row = 1; row < job->rows; row++)
-		job->parts[row - 1].lacks |= job->cpus ? BIT(column) : 0;
+		job->parts[row - 1].lacks |= job->cpu_count ? BIT(column) : 0;
 	for (unsigned int i = 0;
 	     i < (software ? 1 : source->perf_count) && !err; i++) {
 		struct opening opening = { all, job, column,

@@ -24,6 +24,8 @@ static enum source describe_software(struct job *job, unsigned int index)
 		job->every_mode |= BIT(index);
 		name[strcspn(name, ":")] = '\0';
 	}
+	if (job->workload.cgroups.count && code == PERF_COUNT_SW_CPU_CLOCK)
+		return SOFTWARE;
 	/* On CPUs the module has only a sum of cpu-clock, but needs no root for it. */
 	if (job->workload.on_cpus &&
 	    (code != PERF_COUNT_SW_CPU_CLOCK || job->breakdown ||

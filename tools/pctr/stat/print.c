@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* stat's results as a table, as CSV in perf's columns, or as JSON. */
-#include <cpuid.h>
+#include <limits.h>
 #include <math.h>
 
 #include "stat.h"
@@ -119,6 +119,18 @@ static void print_csv_field(const struct job *job, const char *text)
 	print_csv_text(job, text);
 }
 
+/* Printable, and valid until the next call; or NULL if there are no cgroups. */
+static const char *cgroup_of(const struct job *job, const struct line *line)
+{
+	static char name[PATH_MAX];
+
+	if (!job->workload.cgroups.count)
+		return NULL;
+	snprintf(name, sizeof(name), "%s",
+		 job->parts[line->row - 1].cgroup->name);
+	return defuse(name);
+}
+
 static void print_csv_start(const struct job *job, const struct line *line)
 {
 	const char *comma = job->separator;
@@ -126,7 +138,7 @@ static void print_csv_start(const struct job *job, const struct line *line)
 	if (line->time)
 		fprintf(job->out, "%.9f%s", (double)line->time / NS_PER_SEC,
 			comma);
-	if (line->row) {
+	if (line->row && job->breakdown != PER_CGROUP) {
 		print_csv_text(job, job->parts[line->row - 1].label);
 		fputs(comma, job->out);
 	}
@@ -183,6 +195,8 @@ static void print_csv_line(const struct job *job, const struct line *line)
 	fputs(share > 0 ? value_text(column, series, false) : NOT_COUNTED, out);
 	print_csv_field(job, column->unit ?: "");
 	print_csv_field(job, column->name);
+	if (cgroup_of(job, line))
+		print_csv_field(job, cgroup_of(job, line));
 	/* Perf's column is the error of the mean. */
 	if (series->runs > 1)
 		fprintf(out, "%s%.2f%%", comma,
@@ -198,13 +212,30 @@ static void print_csv_line(const struct job *job, const struct line *line)
 	fputc('\n', out);
 }
 
+/* As "%*s" after @gap. With a line for each thread, printf() is a fifth of the run. */
+static void print_padded(FILE *out, const char *gap, int width,
+			 const char *text)
+{
+	int spaces = abs(width) - (int)strlen(text);
+
+	fputs_unlocked(gap, out);
+	while (width > 0 && spaces-- > 0)
+		putc_unlocked(' ', out);
+	fputs_unlocked(text, out);
+	while (spaces-- > 0)
+		putc_unlocked(' ', out);
+}
+
 static void print_table_start(const struct job *job, const struct line *line)
 {
 	if (line->time)
 		fprintf(job->out, "%12.3f", (double)line->time / NS_PER_SEC);
-	if (job->breakdown)
-		fprintf(job->out, " %-*s",
-			job->breakdown == PER_THREAD ? 24 : 10,
+	if (cgroup_of(job, line))
+		print_padded(job->out, " ", -job->cgroup_width,
+			     cgroup_of(job, line));
+	if (job->breakdown && job->breakdown != PER_CGROUP)
+		print_padded(
+			job->out, " ", job->breakdown == PER_THREAD ? -24 : -10,
 			line->row ? job->parts[line->row - 1].label : "total");
 }
 
@@ -225,10 +256,10 @@ static void print_table_line(const struct job *job, const struct line *line)
 		fprintf(out, "%*s %s", 19 - (int)strnlen(column->unit, 16),
 			value, column->unit);
 	else
-		fprintf(out, "%20s", value);
-	fprintf(out, "  %-*s",
-		derived.unit || count || series->runs > 1 ? 22 : 0,
-		column->name);
+		print_padded(out, "", 20, value);
+	print_padded(out, "  ",
+		     derived.unit || count || series->runs > 1 ? -22 : 0,
+		     column->name);
 	if (series->runs > 1)
 		fprintf(out, " +- %5.2f%%", 100 * series_spread(series));
 	if (derived.unit)
@@ -264,7 +295,10 @@ static void print_csv_metric(const struct job *job, const struct line *line,
 	char name[METRIC_NAME_BYTES], text[METRIC_NAME_BYTES + 32];
 
 	print_csv_start(job, line);
-	for (int column = line->results->elapsed.runs > 1 ? 6 : 5; column;
+	fprintf(job->out, "%s%s", job->separator, job->separator);
+	if (cgroup_of(job, line))
+		print_csv_field(job, cgroup_of(job, line));
+	for (int column = line->results->elapsed.runs > 1 ? 4 : 3; column;
 	     column--)
 		fputs(job->separator, job->out);
 	if (!isnan(value.value))
@@ -318,19 +352,23 @@ static void print_row(const struct job *job, struct line line)
 /* As in perf, threads and CPUs are listed event by event, and the others in turn. */
 static void print_lines(const struct job *job, struct line line)
 {
-	for_each_column(i, job->breakdown > PER_CPU ? 0 : job->shown) {
+	bool in_turn = job->breakdown > PER_CPU || job->breakdown == PER_CGROUP;
+
+	for_each_column(i, in_turn ? 0 : job->shown) {
 		line.column = i;
 		for (line.row = 1; line.row < job->rows; line.row++)
 			print_line(job, &line);
 	}
 	for (line.row = 1; line.row < job->rows; line.row++) {
-		if (job->breakdown > PER_CPU)
+		if (in_turn)
 			print_row(job, line);
 		else
 			print_metrics(job, &line);
 	}
 	line.row = 0;
-	if (!job->breakdown || !job->separator)
+	/* Cgroups may hold each other, so they have no total. */
+	if (!job->breakdown ||
+	    (!job->separator && !job->workload.cgroups.count))
 		print_row(job, line);
 }
 
@@ -406,7 +444,10 @@ static json_t *part_as_json(const struct job *job,
 			    const struct results *results, unsigned int row)
 {
 	const struct part *part = &job->parts[row - 1];
-	json_t *json = json_pack("{so}", "part", json_text(part->label));
+	json_t *json =
+		json_pack("{so* so*}", "cgroup",
+			  part->cgroup ? json_text(part->cgroup->name) : NULL,
+			  "part", *part->label ? json_text(part->label) : NULL);
 
 	if (job->breakdown == PER_THREAD)
 		json_object_set_new(json, "tid", json_integer(part->id));
@@ -414,21 +455,6 @@ static json_t *part_as_json(const struct job *job,
 		json_object_set_new(json, "cpus", json_integer(part->cpus));
 	json_object_update_new(json, row_as_json(job, results, row));
 	return json;
-}
-
-/* Such as "GenuineIntel-6-5E", which is how Linux's tables name a processor. */
-const char *cpu_model(void)
-{
-	unsigned int vendor[3], signature, family, unused;
-	static char name[32];
-
-	__cpuid(0, unused, vendor[0], vendor[2], vendor[1]);
-	__cpuid(1, signature, unused, unused, unused);
-	family = signature >> 8 & 0xf;
-	family += family == 0xf ? signature >> 20 & 0xff : 0;
-	snprintf(name, sizeof(name), "%.12s-%u-%X", (char *)vendor, family,
-		 (signature >> 4 & 0xf) | (signature >> 12 & 0xf0));
-	return name;
 }
 
 json_t *results_as_json(const struct job *job, const struct results *results)
@@ -441,7 +467,8 @@ json_t *results_as_json(const struct job *job, const struct results *results)
 		json_count(series_count(&results->elapsed)),
 		"elapsed_deviation", json_deviation(&results->elapsed));
 
-	json_object_update_new(json, row_as_json(job, results, 0));
+	if (!job->workload.cgroups.count)
+		json_object_update_new(json, row_as_json(job, results, 0));
 	for (unsigned int row = 1; row < job->rows; row++)
 		json_array_append_new(parts, part_as_json(job, results, row));
 	for_each_column(i, job->shown & ~all_columns(job)) {

@@ -41,10 +41,11 @@ static int measure(struct job *job, struct counters *counters,
 		   const struct results *baseline)
 {
 	const struct workload *workload = &job->workload;
-	const char *title = workload->on_cpus	? "CPUs" :
-			    workload->threads	? "threads" :
-			    workload->pid_count ? "processes" :
-						  workload->command[0];
+	const char *title = workload->cgroups.count ? "cgroups" :
+			    workload->on_cpus	    ? "CPUs" :
+			    workload->threads	    ? "threads" :
+			    workload->pid_count	    ? "processes" :
+						      workload->command[0];
 	struct side side = { new_results(job, title) };
 	int status;
 
@@ -140,6 +141,9 @@ const struct command stat_command = {
 	"  --topdown         where the pipeline's slots go; --td-level 2 divides each share\n"
 	"  -p PIDS, -t TIDS  these processes or threads instead, until they end or COMMAND does\n"
 	"  -a, -C CPUS       all CPUs instead, or these\n"
+	"  -G CGROUP         this cgroup, and those below it; a list has one for each event\n"
+	"  --for-each-cgroup NAMES\n"
+	"                    each of these, which may be regular expressions\n"
 	"  --per-thread, -A, --per-core, --per-socket\n"
 	"                    a line for each thread, CPU, core or socket\n"
 	"  -I MS             print each interval\n"

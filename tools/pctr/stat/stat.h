@@ -15,7 +15,7 @@
  *	counters.c	the counts, from turns.c, sets.c, perf.c and clocks.c
  *	turns.c		events that take turns; estimate.c scales them
  *	sets.c		the module's sets; family.c finds the tasks for a late one
- *	parts.c		the threads or CPUs of a breakdown
+ *	parts.c		the threads, CPUs or cgroups of a breakdown
  *	series.c	means and intervals
  */
 #ifndef PCTR_STAT_H
@@ -58,11 +58,13 @@ struct column {
 	bool whole_machine; /* although the workload is tasks */
 };
 
-enum breakdown { WHOLE, PER_THREAD, PER_CPU, PER_CORE, PER_SOCKET };
+/* With cgroups, each of them is broken down. */
+enum breakdown { WHOLE, PER_THREAD, PER_CGROUP, PER_CPU, PER_CORE, PER_SOCKET };
 
 /* Row 0 of every table is the total, and row N + 1 is part N. */
 struct part {
 	char label[48];
+	const struct cgroup *cgroup; /* or NULL */
 	int id; /* what parts are sorted by; a thread's number */
 	unsigned int cpus;
 	uint64_t lacks; /* the columns that are counted on none of them */
@@ -73,6 +75,8 @@ struct job {
 	struct pctr_events *events;
 	struct metrics metrics;
 	char *spec, *metric_spec; /* each -e and each -M, joined */
+	char *cgroup_spec,
+		*each_cgroup_spec; /* each -G and each --for-each-cgroup */
 	unsigned int detail; /* how many -d */
 	uint64_t interval, delay; /* ns */
 	unsigned int runs;
@@ -107,9 +111,10 @@ struct job {
 	/* Without a breakdown, the threads that perf has to count one by one. */
 	struct part *parts;
 	unsigned int part_count, rows;
-	/* For a workload on CPUs: each of them, and its row. */
+	/* For a workload on CPUs: each of them, and its row in the first cgroup. */
 	uint16_t *cpus;
-	unsigned int *row_of_cpu, cpu_count;
+	unsigned int *row_of_cpu, cpu_count, rows_per_cgroup;
+	int cgroup_width; /* of the longest name */
 };
 
 /* What one run or interval counted, row after row. */
@@ -129,6 +134,12 @@ static inline size_t cell(const struct job *job, unsigned int row,
 			  unsigned int column)
 {
 	return (size_t)row * job->count + column;
+}
+
+static inline unsigned int row_of(const struct job *job, unsigned int cgroup,
+				  unsigned int cpu)
+{
+	return cgroup * job->rows_per_cgroup + job->row_of_cpu[cpu];
 }
 
 /* Those that are counted. */
@@ -194,7 +205,6 @@ const char *value_text(const struct column *column, const struct series *series,
 void print_csv_text(const struct job *job, const char *text);
 
 void print_missing(const struct job *job);
-const char *cpu_model(void);
 
 /* metrics.c */
 struct metric_value {
@@ -244,11 +254,13 @@ void turns_take(struct turns *turns, struct reading *reading);
 void turns_close(struct turns *turns);
 
 /* sets.c. Even after a failure, sets_close() is due. */
-/* The module's events of one source: a set for each thread, or else just one. */
+/* The module's events of one source: a set for each cgroup or lone thread, or just one. */
 struct sets {
 	uint64_t mask;
 	struct pctr_set **set;
 	unsigned int count;
+	/* If the last set keeps the remaining threads apart: the row of each part. */
+	unsigned int *row_of_part, parts;
 };
 
 struct family;
