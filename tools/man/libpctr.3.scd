@@ -153,7 +153,9 @@ struct pctr_target {
 
 PCTR_OPEN_THREADS follows the process's other threads, and PCTR_OPEN_INHERIT new
 threads and children. With PCTR_OPEN_ON_EXEC each task starts to count at its
-next exec. PCTR_OPEN_DIRECT insists on the direct driver.
+next exec. PCTR_OPEN_DIRECT insists on the direct driver. With PCTR_OPEN_CGROUP,
+_pid_ is the descriptor of a cgroup's directory, and the set counts what runs in
+it and below it, on _cpus_.
 
 int *pctr_open_on*(struct pctr_set \*\*set, const struct pctr_events \*events, const struct pctr_target \*target)
 	Claims a set, stopped. An event with no mode counts in both, or if the caller
@@ -161,7 +163,8 @@ int *pctr_open_on*(struct pctr_set \*\*set, const struct pctr_events \*events, c
 
 int *pctr_attach*(struct pctr_set \*set, int pid)
 	Adds a task to a set that has PCTR_OPEN_THREADS or PCTR_OPEN_INHERIT.
-	The task shares the set's totals and rings.
+	The task shares the set's totals and rings. A set on a cgroup takes another's
+	descriptor.
 
 int *pctr_start*(struct pctr_set \*set), int *pctr_stop*(struct pctr_set \*set)
 	Start and stop all the events. The totals are kept.
@@ -170,7 +173,13 @@ int *pctr_totals*(struct pctr_set \*set, uint64_t \*totals)
 	The totals so far, summed over the set's tasks or CPUs.
 
 int *pctr_cpu_totals*(struct pctr_set \*set, unsigned int cpu, uint64_t \*totals)
-	One CPU's totals, in a set on CPUs.
+	One CPU's totals, in a set on CPUs or cgroups.
+
+int *pctr_part_totals*(struct pctr_set \*set, unsigned int parts, uint64_t \*totals)
+	Fills _parts_ times *pctr_count*() totals: those of the task that the set was
+	opened on, and then of each that was attached. Each includes the tasks that it
+	has started. A set that uses the CPUs' counters has only a sum, and fails with
+	EOPNOTSUPP; open one for each task then.
 
 int *pctr_program*(struct pctr_set \*set, unsigned int index, const struct pctr_events \*events, unsigned int which)
 	Replaces event _index_ with event _which_ of the list. Its total restarts; the
@@ -194,6 +203,9 @@ const char \**pctr_method*(const struct pctr_set \*set)
 A set samples if one of its events has a _period_. _<linux/pctr.h>_ declares the
 records.
 
+unsigned int *pctr_precision*(const struct pctr_set \*set, unsigned int index)
+	How precise that event's samples are, from 0 to 3; of use after *:P*.
+
 int *pctr_fd*(const struct pctr_set \*set)
 	A descriptor that polls as readable when there is something to drain. The set
 	owns it.
@@ -208,6 +220,7 @@ int *pctr_drain*(struct pctr_set \*set, int (\*visit)(const struct pctr_record \
 int *pctr_scopes*(struct pctr_shares \*list, struct pctr_share \*\*shares)
 	Reads every scope at once. _list_ gets the counters and their events, and
 	_shares_ gets _list->size_ bytes of records, for the caller to *free*(3).
+	Each *struct pctr_share* gives its own _size_.
 
 int *pctr_snapshot*(struct pctr_state \*\*states)
 	Returns how many counters are on, and their states for the caller to
@@ -246,6 +259,9 @@ int *pctr_cpus*(const char \*list, uint16_t \*cpus)
 
 *ENODEV*
 	The module is not loaded, or a CPU is offline or absent.
+
+*ENOPKG*
+	The kernel was built without tracepoints, so tasks cannot be followed.
 
 *ENOSPC*
 	The events do not fit on the counters that are free.

@@ -63,6 +63,10 @@ _EVENT_*:u*, _EVENT_*:k*, _EVENT_*:G*, _EVENT_*:H*
 	Only in user mode, in the kernel, while a KVM guest runs, or while the host
 	does. After a slash the colon is optional.
 
+_EVENT_*:p*, _EVENT_*:pp*, _EVENT_*:ppp*, _EVENT_*:P*
+	Sample the very instruction, through PEBS or IBS, at that level of perf's
+	_precise_ip_. *P* takes the highest that can be had, which may be none.
+
 *{*_EVENT_*,*_EVENT_*}:u*
 	One modifier for several events.
 
@@ -184,12 +188,20 @@ Counts events in a command and all that it starts, and prints to standard error.
 *-a*, *--all-cpus*; *-C*, *--cpu* _CPUS_
 	Count all CPUs instead, or these, until _COMMAND_ ends or an interrupt.
 
+*-G*, *--cgroup* _CGROUPS_
+	Count only what runs in this cgroup (v2) and below it. A list has one for each
+	event, and an event with none counts on whole CPUs.
+
+*--for-each-cgroup* _NAMES_
+	Count every event in each of these, which may be regular expressions; at most
+	4096 cgroups.
+
 *--direct*
 	As for *set*.
 
 *--per-thread*; *-A*, *--no-aggr*; *--per-core*; *--per-socket*
 	A line for each thread of *-p* or *-t*, with the tasks that it starts; or for
-	each CPU, core or socket of *-a* or *-C*.
+	each CPU, core or socket of *-a*, *-C* or *-G*.
 
 *-I*, *--interval-print* _MS_
 	Print each interval's counts. Not with more than one run.
@@ -262,7 +274,11 @@ Samples a command and all that it starts, into a file that perf can read too.
 *-p*, *-a*, *-C* and *--direct* are as for *stat*.
 
 *-e*, *--event* _EVENTS_
-	By default *cycles*. Where that cannot be sampled, *cpu-clock*, with a notice.
+	By default *cycles:P*. Where that cannot be sampled, *cpu-clock*, with a notice.
+
+*-G*, *--cgroup* _CGROUPS_
+	Sample only what runs in these cgroups and below them. Several cgroups take
+	one event.
 
 *-F*, *--freq* _HZ_
 	Samples a second, from 1 to 100000; by default 4000.
@@ -287,7 +303,9 @@ goes to _$XDG_CACHE_HOME/pctr/objects_, which holds at most 1 GiB.
 
 ## report [OPTIONS]
 
-Shows where the samples fell, in a recording of pctr's or of perf's.
+Shows where the samples fell, in a recording of pctr's or of perf's, or in the
+lines of debugfs's _samples_ or _samples_pipe_; see *pctr*(4). The first line says
+whether they were precise.
 
 *-i*, *--input* _FILE_
 	By default _perf.data_. It may be a pipe, or *-* for standard input.
@@ -350,8 +368,11 @@ by default _perf.data.old_ and _perf.data_. *-e*, *--event*, *--process*,
 ## top [OPTIONS]
 
 Shows each CPU's rates and the hottest functions, live; *q* quits. Without a
-terminal it prints plain text. *-e* (one event), *-F*, *-c*, *-a*, *-C* and *-p*
+terminal it prints plain text. *-e* (one event), *-F*, *-c*, *-a*, *-C*, *-G* and *-p*
 are as for *record*. The default is all CPUs.
+
+*--cgroups*[=_DEPTH_]
+	Show each cgroup's rates in place of each CPU's, by default to 3 levels down.
 
 *-g*, *--call-graph* _METHOD_
 	As for *record*. Orders functions by their share with all that they call.
@@ -363,12 +384,17 @@ are as for *record*. The default is all CPUs.
 *-I* _MS_, *-n* _FRAMES_
 	The time between frames, by default 1000; stop after this many.
 
-## doctor [--json]
+## doctor [--json] [--report [FILE]]
 
 Checks the module, the PMU, the caller's rights and the NMI watchdog. On each
 core type it counts a known loop, and tries all free counters together, each
 portable name, and sampling. It says what to do about each problem,
 and exits with 1 if there is one.
+
+*--report* [_FILE_]
+	Also measure skid, the noise of a short region, and pctr beside perf in cycles,
+	all on its own thread. Write everything to _FILE_, by default
+	_pctr-report.json_, which holds no personal data.
 
 # OPENBSD'S OPTIONS
 

@@ -41,7 +41,7 @@ All can be changed in _/sys/module/pctr/parameters_.
 
 *ring_kb*
 	KiB in each new debugfs ring, from 4 to 262144, rounded up to a power of two.
-	The default is 512. A ring that would take over half of the available memory
+	The default is 1024. A ring that would take over half of the available memory
 	is refused.
 
 *max_rate*
@@ -98,7 +98,8 @@ _umask_, _cmask_ or _flags_ on a running counter restarts it from 0. Numbers are
 as in C. Words are in any letter case.
 
 A refused write changes nothing. It fails with EINVAL (malformed), ERANGE, EBUSY
-(another has it) or EOPNOTSUPP (this counter or CPU cannot).
+(another has it), EOPNOTSUPP (this counter or CPU cannot) or ENOPKG (the kernel
+was built without tracepoints or debugfs).
 
 ## all
 
@@ -199,19 +200,25 @@ Each record is one line. Ignore keys and types that you do not know.
 
 ```
 type=sample cpu=0 ctr=ctr0 event=0xc0 period=10000 time=NS pid=7 tid=7
-	mode=usr|os|guest ip=0x... [sym=NAME] [stack=0x...,0x...]
+	mode=usr|os|guest ip=0x... [sym=NAME] [stack=0x...,0x...] comm=NAME
+	[file=PATH offset=0x... id=ID] [frames=FRAME,... [files=ID:PATH,...]]
 type=lost cpu=0 time=NS count=N
 type=throttle cpu=0 ctr=ctr0 time=NS
 ```
 
 Times are CLOCK_MONOTONIC. A stack has at most 127 frames, innermost first.
+_file_ is what a user-mode _ip_ was in at the time, if that is known. An _ID_ is a
+build id, or *inode-*_N_. Each _FRAME_ stands for an address of _stack_: a kernel
+symbol, _N_*+*_OFFSET_ in file _N_ of _files_ (from 0), or *-*. Names and paths
+have *\\x*_NN_ for a space, backslash, comma or equals sign, and for any byte that
+is not printable ASCII. *pctr report* reads these lines.
 
 # /DEV/PCTR
 
 _<linux/pctr.h>_ declares and explains the structures, which are the same for
 32-bit and 64-bit callers. Most programs want *libpctr*(3) instead.
 
-A descriptor holds one set of up to 16 events, on CPUs or on tasks. Closing it
+A descriptor holds one set of up to 16 events, on CPUs, tasks or cgroups. Closing it
 releases the set. A set on CPUs holds a name in sysfs for each event that they do
 not count already. Sets on tasks hold none. A shortage of counters is an error, and
 so is a task that could not be followed, as into a set-id program.
@@ -224,18 +231,25 @@ zeros, and zeros at the end of a longer result.
 	Claims the set's counters, all or none, and leaves them stopped. ENOSPC if
 	they do not fit; EEXIST if the descriptor has a set; EDQUOT past a limit. With
 	PCTR_ON_CPUS and no mask, CPUs that come online later count too.
+	With PCTR_OPEN_CGROUP, _pid_ is the descriptor of a cgroup's directory.
 	PCTR_OPEN_DIRECT insists on the direct driver. With PCTR_OPEN_VIA_PERF
 	a set that gets the shared driver only checks its events, for a thread that
 	then opens them through perf; starting or reading it fails with EOPNOTSUPP.
 
 *PCTR_IOC_ATTACH*
-	Adds a task to a set that follows threads or children.
+	Adds a task to a set that follows threads or children, or a cgroup to a set on
+	cgroups.
 
 *PCTR_IOC_START*, *PCTR_IOC_STOP*
 	Start and stop all of them.
 
 *PCTR_IOC_READ*, *PCTR_IOC_READ_CPU*
-	The sums, or one CPU's totals in a set on CPUs. EIO if they cannot be exact.
+	The sums, or one CPU's totals in a set on CPUs or cgroups. EIO if they cannot
+	be exact.
+
+*PCTR_IOC_READ_PARTS*
+	The totals of each task that was opened or attached, with those that it has
+	started. EOPNOTSUPP if the set uses the CPUs' counters, as all do under direct.
 
 *PCTR_IOC_PROGRAM*
 	Replaces one event, whose total restarts. For a set on CPUs, or one that
@@ -276,7 +290,7 @@ until the process exits or execs.
 
 _/dev/pctr_ is root's. The packages and *make install* give it to the group
 *pctr*, which starts empty. Whoever can open it may count and sample their own
-processes in user mode. CAP_PERFMON is needed for kernel mode, sets on CPUs, other
+processes in user mode. CAP_PERFMON is needed for kernel mode, sets on CPUs and cgroups, other
 users' tasks, the *rdpmc* page, and the ioctls that reach the counters in sysfs.
 Confidentiality lockdown withholds kernel addresses, and refuses sets that sample
 in kernel mode. The module takes no register's number from user space.
