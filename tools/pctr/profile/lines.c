@@ -129,11 +129,12 @@ static unsigned int number_for(GHashTable *table, const char *text)
 static void tell_machine(struct lines *lines, const void *head, size_t size,
 			 const char *text, uint64_t time)
 {
-	g_autofree char *record = g_malloc(size + strlen(text) + 1);
+	char *record = g_malloc(size + strlen(text) + 1);
 
 	memcpy(record, head, size);
 	memcpy(record + size, text, strlen(text) + 1);
 	machine_add((struct perf_event_header *)record, time, lines->machine);
+	g_free(record);
 }
 
 /* @id is a build id, "inode-" and a number, or "". */
