@@ -7,6 +7,7 @@
 #include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -31,11 +32,15 @@ FUNCTION static void plain(void)
 	leaf();
 }
 
+static bool leaves_holes;
+
 FUNCTION static void recurse(int depth, size_t frame_bytes)
 {
 	volatile char frame[frame_bytes];
 
-	frame[0] = 0;
+	/* Perf's copy of a stack ends at a page that was never touched. */
+	for (size_t at = 0; at < (leaves_holes ? 1 : frame_bytes); at += PAGE)
+		frame[at] = 0;
 	if (depth + frame[0])
 		recurse(depth - 1, frame_bytes);
 	else
@@ -50,7 +55,9 @@ FUNCTION static void deep(void)
 /* Most pages of its frames are never touched. */
 FUNCTION static void sparse(void)
 {
+	leaves_holes = true;
 	recurse(2, 4 * PAGE);
+	leaves_holes = false;
 }
 
 /* More than any sample copies. */

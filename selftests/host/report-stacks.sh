@@ -55,10 +55,10 @@ frame_pointers_stop_at_a_stray_address() {
 		stacks_are '\[cut\];stray' stray && pctr report | has 'user stacks are cut'
 }
 
-# As report-places prints them. Where perf loses its way, it ends with an unmapped address.
+# As report-places prints them. Where perf loses its way, it ends with an address that has no code.
 perfs_places() {
 	perf script --no-inline --max-stack 1024 --ns -F time,ip,dso |
-		awk '/^[^\t]/ { printf "%s%s", lines++ ? "\n" : "", $1 } /^\t/ && !/unknown/ { printf " %s", $1 }'
+		awk '/^[^\t]/ { printf "%s%s", lines++ ? "\n" : "", $1 } /^\t/ && !/unknown|\[(stack|heap)\]|anon/ { printf " %s", $1 }'
 }
 
 # At least 99% are whole, and each has the frames that perf finds, as far as those go.

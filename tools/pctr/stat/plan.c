@@ -128,10 +128,12 @@ static int open_if_room(struct counters **counters, struct job *job,
 			uint64_t mask)
 {
 	uint64_t hardware = mask & job->from[HARDWARE];
-	bool crowded = !job->workload.on_cpus &&
-		       __builtin_popcountll(hardware) > FEWEST_COUNTERS;
+	bool crowded = __builtin_popcountll(hardware) > FEWEST_COUNTERS;
 
-	return (crowded ? try_each_core_type(job, hardware) : 0) ?:
+	/* There are fewer second MSRs than counters. */
+	for_each_column(i, hardware)
+		crowded |= pctr_events_get(job->events, i)->extra != 0;
+	return (crowded && !job->workload.on_cpus ? try_each_core_type(job, hardware) : 0) ?:
 		       counters_open(counters, job, mask);
 }
 
