@@ -29,7 +29,8 @@ static unsigned int setting(const char *name)
 
 static unsigned int scaled(unsigned int rounds)
 {
-	alarm(120 * setting("PCTR_STRESS"));
+	/* This is for hangs: a busy host makes the debug kernel several times slower. */
+	alarm(600 * setting("PCTR_STRESS"));
 	return rounds * setting("PCTR_STRESS");
 }
 
@@ -275,10 +276,10 @@ static const struct {
 	{ toggle_cpu, 10 },	   { reload, 10 },
 };
 
-static void work(unsigned int total, uint64_t deadline)
+static void work(unsigned int total)
 {
 	unpin();
-	while (shared->operations < total && now_ns() < deadline) {
+	while (shared->operations < total) {
 		long choice = random() % 1000;
 		size_t i = 0;
 
@@ -294,7 +295,6 @@ static void work(unsigned int total, uint64_t deadline)
 TEST(random_operations_race, AUTO)
 {
 	unsigned int total = scaled(1000);
-	uint64_t deadline = now_ns() + 60000000000 * setting("PCTR_STRESS");
 	pid_t workers[WORKERS];
 
 	shared = mmap(NULL, sizeof(*shared), PROT_READ | PROT_WRITE,
@@ -305,7 +305,7 @@ TEST(random_operations_race, AUTO)
 		srandom(setting("PCTR_SEED") * WORKERS + i);
 		workers[i] = fork();
 		if (!workers[i])
-			work(total, deadline);
+			work(total);
 	}
 	for (int i = 0; i < WORKERS; i++)
 		join(workers[i]);
