@@ -18,8 +18,11 @@
 
 /* Past this many mappings, the oldest spaces are forgotten. */
 #define MAX_MAPPINGS 65536
-/* After a look that found nothing new, the next waits this many times as long. */
-#define QUIET_FACTOR 50
+/*
+ * After a look that found nothing new, the next waits about 50 times its work. The
+ * clock cannot tell that work, as the worker may have lost its CPU meanwhile.
+ */
+#define QUIET_NS(areas) (((areas) + 100) * 5000ULL)
 
 struct space {
 	struct mmu_notifier notifier;
@@ -250,10 +253,8 @@ static void look_at(struct mm_struct *mm, struct pctr_space_hint *hint)
 	struct space *space = find_or_watch(mm);
 	unsigned int weight = total_weight;
 	struct vm_area_struct *vma;
-	u64 start, now;
 
 	mmap_read_lock(mm);
-	start = ktime_get_mono_fast_ns();
 	WRITE_ONCE(hint->space, mm->context.ctx_id);
 	WRITE_ONCE(hint->code_pages, mm->exec_vm);
 	for (vma = find_vma(mm, 0); space && vma;
@@ -266,10 +267,10 @@ static void look_at(struct mm_struct *mm, struct pctr_space_hint *hint)
 	mmap_read_unlock(mm);
 
 	/* A JIT compiler changes its amount of code all the time. */
-	now = ktime_get_mono_fast_ns();
 	if (total_weight == weight)
 		WRITE_ONCE(hint->quiet_until,
-			   now + (now - start) * QUIET_FACTOR);
+			   ktime_get_mono_fast_ns() +
+				   QUIET_NS(READ_ONCE(mm->map_count)));
 }
 
 static void answer_requests(struct work_struct *work)
