@@ -86,7 +86,8 @@ static void run_libraries(uint64_t instructions, uint64_t *ended, void **base)
 	}
 }
 
-static void check_libraries(uint64_t instructions, unsigned int least_named)
+/* Fails on any wrong name, and returns how many samples had the right one. */
+static unsigned int check_libraries(uint64_t instructions)
 {
 	unsigned int round = 0, named = 0;
 	uint64_t ended[ROUNDS];
@@ -106,7 +107,8 @@ static void check_libraries(uint64_t instructions, unsigned int least_named)
 		check_offset(line, base);
 		named++;
 	}
-	BETWEEN(named, least_named, ROUNDS * instructions / 100000 + ROUNDS);
+	CHECK(named <= ROUNDS * instructions / 100000 + ROUNDS);
+	return named;
 }
 
 TEST(a_library_never_gets_the_name_of_the_last, BOTH)
@@ -114,8 +116,10 @@ TEST(a_library_never_gets_the_name_of_the_last, BOTH)
 	copy("split.so", libraries[0]);
 	copy("split.so", libraries[1]);
 	/* These may be gone before anything has looked. */
-	check_libraries(100000, 0);
-	check_libraries(3000000, ROUNDS * 30 / 4);
+	check_libraries(100000);
+	/* A busy host may keep the worker's CPU from running for a while. */
+	for (int tries = 1; check_libraries(3000000) < ROUNDS * 30 / 4; tries++)
+		CHECK(tries < 4);
 }
 
 TEST(freeing_memory_costs_no_names, SHARED)
