@@ -72,9 +72,23 @@ static uint64_t perfs_landing(unsigned int precision, uint64_t period)
 	return ip;
 }
 
+/*
+ * The meter has the last overflow. One that comes as the kernel stops the event
+ * gets no sample, so that trial shows nothing; this returns 1 for it.
+ */
+static unsigned int check_landing(uint64_t ip)
+{
+	uint64_t raised_at = meter(METER_RAISED_AT);
+
+	if (ip != raised_at && raised_at >> 63)
+		return 1;
+	EQUAL(ip, raised_at);
+	return 0;
+}
+
 TEST_IF(precise_samples_land_on_their_cause, SHARED, HAS_SKID)
 {
-	uint64_t seen = 0;
+	uint64_t seen = 0, void_trials = 0;
 
 	for (uint64_t trial = 0; trial < TRIALS; trial++) {
 		uint64_t period = 3000000 + 16 * trial, ip;
@@ -82,11 +96,11 @@ TEST_IF(precise_samples_land_on_their_cause, SHARED, HAS_SKID)
 		ip = pctrs_landing(trial % 2 ? "pp" : "P", period,
 				   trial % 4 < 2 ? PCTR_THIS_THREAD :
 						   PCTR_ON_CPUS);
-		EQUAL(ip, meter(METER_RAISED_AT));
+		void_trials += check_landing(ip);
 		seen |= 1ULL << ip % 64;
-		ip = perfs_landing(2, period);
-		EQUAL(ip, meter(METER_RAISED_AT));
+		void_trials += check_landing(perfs_landing(2, period));
 	}
+	BETWEEN(void_trials, 0, TRIALS / 4);
 	/* More than the one address where an interrupt can come. */
 	CHECK(seen & (seen - 1));
 }
