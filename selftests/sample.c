@@ -93,6 +93,8 @@ TEST(kernel_samples_have_symbols_and_both_stacks, BOTH)
 {
 	unsigned int named = 0, joined = 0, total = 0;
 
+	/* Soon after a boot, the first random bytes have the kernel gather entropy. */
+	spin_in_kernel(1);
 	PUT("cpu0/ctr0/config", "event=0xc0,os,period=200000,stack=1");
 	while (stat_of("samples") < 100)
 		spin_in_kernel(20);
