@@ -13,6 +13,7 @@ pctr-y := $(addprefix module/, main.o lock.o \
 		intel.o amd.o p5.o p6.o netburst.o) \
 	compat/procfs.o)
 pctr-$(CONFIG_MMU_NOTIFIER) += module/sample/space.o
+pctr-$(CONFIG_TRACEPOINTS) += module/driver/direct/guests.o
 
 pctr-version := $(shell . $(src)/dkms.conf && echo $$PACKAGE_VERSION)
 

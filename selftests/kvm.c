@@ -38,10 +38,10 @@ static int make_vcpu(void)
 	return vcpu;
 }
 
-/* The guest runs LOOP instructions in its kernel mode. */
-static void spin_in_guest(int vcpu)
+/* The guest runs so many instructions in its kernel mode. */
+static void spin_in_guest(int vcpu, uint64_t instructions)
 {
-	struct kvm_regs regs = { .rcx = LOOP / 2, .rflags = 2 };
+	struct kvm_regs regs = { .rcx = instructions / 2, .rflags = 2 };
 
 	CHECK(!ioctl(vcpu, KVM_SET_REGS, &regs));
 	CHECK(!ioctl(vcpu, KVM_RUN, 0));
@@ -98,7 +98,7 @@ ON_HOST(a_host_counts_the_sides_that_perf_does, SHARED)
 		for (size_t i = 0; i < ARRAY_SIZE(scopes); i++)
 			before[i] = total_of(sets[i]);
 		expected = perf_value(perf);
-		spin_in_guest(vcpu);
+		spin_in_guest(vcpu, LOOP);
 		spin(LOOP / 2);
 		expected = perf_value(perf) - expected;
 		/* The rest is the host's interrupts, and whatever else ran. */
@@ -120,7 +120,7 @@ ON_HOST(a_sysfs_counter_leaves_out_the_guest, SHARED)
 	int vcpu = make_vcpu();
 
 	PUT("cpu0/ctr0/event", "0xc0");
-	spin_in_guest(vcpu);
+	spin_in_guest(vcpu, LOOP);
 	spin(LOOP / 2);
 	BETWEEN(get_number(VALUE), LOOP / 2, LOOP * 7 / 10);
 }
@@ -131,26 +131,37 @@ ON_HOST(direct_never_charges_a_guest_to_the_host, DIRECT)
 
 	for (size_t i = 0; i < ARRAY_SIZE(scopes); i++) {
 		int pid = scopes[i].pid;
-		struct pctr_set *set = NULL;
+		struct pctr_set *set;
 		uint64_t total;
 
-		if (!start_set(&set, pid, scopes[i].flags, 0, 0)) {
-			spin_in_guest(vcpu);
-			CHECK(pctr_totals(set, &total) < 0);
-		}
+		/* A guest that ran before the start does not matter. */
+		OK(start_set(&set, pid, scopes[i].flags, 0, 0));
+		OK(pctr_totals(set, &total));
+		/* No tick is likely to fall in so short a turn. */
+		spin_in_guest(vcpu, 2);
+		CHECK(pctr_totals(set, &total) < 0);
 		CONTAINS(pctr_error(), "guest");
 		pctr_close(set);
 
 		OK(start_set(&set, pid, scopes[i].flags, PCTR_GUEST | PCTR_HOST,
 			     0));
-		spin_in_guest(vcpu);
+		spin_in_guest(vcpu, LOOP);
 		BETWEEN(total_of(set), LOOP, LOOP * 6 / 5);
 		pctr_close(set);
 	}
-	if (!put("cpu0/ctr0/event", "0xc0")) {
-		spin_in_guest(vcpu);
-		CHECK(read_error(VALUE));
-	}
+}
+
+ON_HOST(direct_hears_of_a_guest_if_kvm_comes_later, DIRECT)
+{
+	int vcpu;
+
+	system("rmmod kvm_amd kvm 2>/dev/null");
+	CHECK(access("/sys/module/kvm", F_OK));
+	PUT("cpu0/ctr0/event", "0xc0");
+	vcpu = make_vcpu();
+	CHECK(!read_error(VALUE));
+	spin_in_guest(vcpu, 2);
+	CHECK(read_error(VALUE));
 }
 
 static int count_modes(const struct pctr_record *record, void *counts)
@@ -170,7 +181,7 @@ ON_HOST(a_guests_samples_are_not_charged_to_kvm, BOTH)
 	struct pctr_set *set;
 
 	OK(start_set(&set, PCTR_ON_CPUS, 0, PCTR_GUEST | PCTR_HOST, PERIOD));
-	spin_in_guest(vcpu);
+	spin_in_guest(vcpu, LOOP);
 	OK(pctr_stop(set));
 	OK(pctr_drain(set, count_modes, counts));
 	WITHIN(counts[PCTR_MODE_GUEST], LOOP / PERIOD, LOOP / PERIOD / 5);

@@ -131,7 +131,7 @@ static inline bool task_is_dumpable(struct task_struct *task)
 #define system_dfl_wq system_unbound_wq
 #endif
 
-/* The arguments of two tracepoints. */
+/* The arguments of three tracepoints. */
 #ifdef HAVE_EXIT_GROUP_DEAD
 #define PROCESS_EXIT_ARGS struct task_struct *task, bool group_dead
 #else
@@ -142,6 +142,17 @@ static inline bool task_is_dumpable(struct task_struct *task)
 #define NEWTASK_ARGS struct task_struct *task, u64 clone_flags
 #else
 #define NEWTASK_ARGS struct task_struct *task, unsigned long clone_flags
+#endif
+
+/*
+ * Only kCFI minds, as they are not used. No header declares this tracepoint, but
+ * it gained its second argument along with kvm_x86_ops.vcpu_run().
+ */
+struct kvm_vcpu;
+#ifdef HAVE_KVM_ENTRY_OF_ONE
+#define KVM_ENTRY_ARGS struct kvm_vcpu *vcpu
+#else
+#define KVM_ENTRY_ARGS struct kvm_vcpu *vcpu, bool force_immediate_exit
 #endif
 
 /* Qualifies the arguments of a class attribute's callbacks. */

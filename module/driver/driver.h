@@ -81,4 +81,12 @@ void pctr_direct_exit(void);
 int pctr_grant_rdpmc(struct vm_area_struct *vma, struct pctr_page *page);
 void pctr_grant_not_inherited(struct task_struct *child);
 
+#ifdef CONFIG_TRACEPOINTS
+int pctr_guests_init(void);
+void pctr_guests_exit(void);
+#else
+#define pctr_guests_init NULL
+#define pctr_guests_exit NULL
+#endif
+
 #endif

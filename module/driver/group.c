@@ -6,10 +6,12 @@
  * Counters run on when a group leaves. If none has gone by the time that it
  * comes back, scheduling it in only reads them.
  */
-#include <linux/kernel_stat.h>
 #include <linux/slab.h>
 
 #include "driver/driver.h"
+
+#define RAN_GUEST \
+	"a guest ran, which the direct driver cannot leave out; count both with :GH, or use shared"
 
 DEFINE_PER_CPU(struct pctr_context, pctr_contexts);
 
@@ -64,24 +66,6 @@ void pctr_group_spoil(struct pctr_group *group, const char *reason)
 		pctr_total_spoil(&member->total, reason);
 }
 
-static u64 guest_time(void)
-{
-	const u64 *times = kcpustat_this_cpu->cpustat;
-
-	return times[CPUTIME_GUEST] + times[CPUTIME_GUEST_NICE];
-}
-
-/* KVM tells perf when a guest runs, but not the direct driver. */
-void pctr_group_ran_guest(struct pctr_group *group)
-{
-	for_each_member_of(member, group)
-		if (group->driver->id == PCTR_DRIVER_DIRECT &&
-		    !(member->what.event.flags & PCTR_GUEST))
-			pctr_total_spoil(
-				&member->total,
-				"a guest ran, which the direct driver cannot leave out; count both with :GH, or use shared");
-}
-
 /* The page's sequence is odd while its thread must not use rdpmc. */
 static void publish(struct pctr_group *group)
 {
@@ -129,7 +113,6 @@ static noinline bool bind(struct pctr_group *group)
 
 	if (this_cpu_read(pctr_contexts.frozen))
 		return false;
-	group->guest_time = guest_time();
 	refusal = group->driver->bind(group);
 	pctr_group_spoil(group, refusal);
 	group->generation = refusal || group->stops_counters ?
@@ -215,12 +198,9 @@ void pctr_groups_start(void)
 	}
 }
 
-static __always_inline void verify(struct pctr_group *group, u64 guest_ns,
+static __always_inline void verify(struct pctr_group *group,
 				   unsigned long *allowed)
 {
-	if (unlikely(group->of_tasks ? current->gtime :
-				       group->guest_time != guest_ns))
-		pctr_group_ran_guest(group);
 	for_each_member_of(member, group)
 		pctr_counter_verify(member->counter, allowed);
 }
@@ -229,7 +209,7 @@ static __always_inline void verify(struct pctr_group *group, u64 guest_ns,
 void pctr_group_verify(struct pctr_group *group)
 {
 	if (group->counting)
-		verify(group, guest_time(), &(unsigned long){ 0 });
+		verify(group, &(unsigned long){ 0 });
 }
 
 /*
@@ -238,7 +218,6 @@ void pctr_group_verify(struct pctr_group *group)
  */
 void pctr_groups_read(const void *owner, unsigned long slots)
 {
-	u64 guest_ns = guest_time();
 	unsigned long allowed = 0;
 	struct pctr_group *group;
 
@@ -247,7 +226,7 @@ void pctr_groups_read(const void *owner, unsigned long slots)
 		    (slots && (group->slot == PCTR_NO_SLOT ||
 			       !(slots & BIT(group->slot)))))
 			continue;
-		verify(group, guest_ns, &allowed);
+		verify(group, &allowed);
 		fold(group);
 		if (group->page)
 			publish(group);
@@ -285,6 +264,22 @@ void pctr_groups_thaw(enum pctr_freeze reason)
 {
 	this_cpu_and(pctr_contexts.frozen, ~reason);
 	pctr_groups_start();
+}
+
+/* Under direct, whose counters cannot tell a guest's events from the host's. */
+void pctr_groups_enter_guest(void)
+{
+	struct pctr_group *group;
+
+	for_each_group(group) {
+		if (!group->counting)
+			continue;
+		for_each_member_of(member, group)
+			if (!(member->what.event.flags & PCTR_GUEST))
+				pctr_total_spoil(&member->total, RAN_GUEST);
+		if (group->page)
+			publish(group);
+	}
 }
 
 void pctr_groups_unthrottle(void)

@@ -27,7 +27,6 @@ struct pctr_group {
 	struct hlist_node in_context;
 	u64 generation; /* of the context, when the members got their counters */
 	u64 parts; /* under direct, those that these counters take */
-	u64 guest_time; /* the CPU's, when it got them */
 	bool counting;
 	bool stays; /* during a task switch: the next task is in it too */
 
@@ -80,7 +79,6 @@ struct pctr_group *pctr_group_create(unsigned int cpu, unsigned int room);
 int pctr_group_add(struct pctr_group *group, const struct pctr_checked *what,
 		   struct pctr_sink sink);
 void pctr_group_free(struct pctr_group *group);
-void pctr_group_ran_guest(struct pctr_group *group);
 void pctr_group_spoil(struct pctr_group *group, const char *reason);
 
 /* On the CPU itself, with interrupts off. */
@@ -93,6 +91,7 @@ void pctr_groups_read(const void *owner, unsigned long slots);
 void pctr_groups_start(void);
 void pctr_groups_freeze(enum pctr_freeze reason);
 void pctr_groups_thaw(enum pctr_freeze reason);
+void pctr_groups_enter_guest(void);
 void pctr_groups_unthrottle(void);
 u64 pctr_groups_parts(void);
 void pctr_groups_forget_counters(void);

@@ -118,6 +118,7 @@ void pctr_follow_exit(void);
 
 /* moves.c. The first takes the hotplug lock. */
 int pctr_moves_watch(struct pctr_why *why);
+int pctr_moves_init(void);
 void pctr_moves_exit(void);
 
 #endif

@@ -50,7 +50,6 @@ static struct pctr_probe probe = { "cgroup_attach_task", on_move };
 
 int pctr_moves_watch(struct pctr_why *why)
 {
-	unsigned int cpu;
 	int err;
 
 	check_trace_callback_type_cgroup_attach_task(on_move);
@@ -58,11 +57,18 @@ int pctr_moves_watch(struct pctr_why *why)
 	if (!IS_ENABLED(CONFIG_CGROUPS))
 		return pctr_refuse(why, -EOPNOTSUPP, PCTR_NO_CGROUP);
 	mutex_lock(&probe_lock);
-	for_each_possible_cpu(cpu)
-		per_cpu(calls, cpu).func = sync_here;
 	err = pctr_probe_register(&probe, why);
 	mutex_unlock(&probe_lock);
 	return err;
+}
+
+int pctr_moves_init(void)
+{
+	unsigned int cpu;
+
+	for_each_possible_cpu(cpu)
+		per_cpu(calls, cpu).func = sync_here;
+	return 0;
 }
 
 /* Waits for the probe, and for the calls that it made. */

@@ -77,8 +77,6 @@ static __always_inline void sched_out_others(struct hlist_head *groups,
 			group->stays = true;
 	}
 	hlist_for_each_entry_safe(group, later, groups, in_context) {
-		if (unlikely(current->gtime))
-			pctr_group_ran_guest(group);
 		if (group->stays)
 			group->stays = false;
 		else
@@ -194,11 +192,8 @@ static void sync_here(void *follower)
 		return;
 	}
 	group = group_here(owner_of(follower));
-	if (!is_on(group, smp_processor_id()))
-		return;
-	if (unlikely(current->gtime))
-		pctr_group_ran_guest(group);
-	pctr_group_sched_out(group);
+	if (is_on(group, smp_processor_id()))
+		pctr_group_sched_out(group);
 }
 
 static int task_scope_run(struct pctr_scope *scope, bool running,

@@ -238,6 +238,10 @@ static int direct_acquire(struct pctr_why *why)
 	unsigned int cpu = raw_smp_processor_id();
 	int err;
 
+	if (IS_ENABLED(CONFIG_KVM) && !IS_ENABLED(CONFIG_TRACEPOINTS))
+		return pctr_refuse(
+			why, -ENOPKG,
+			"this kernel has KVM but no tracepoints, so the direct driver would count guests unawares");
 	if (!pctr_hw_reserve(pctr_first_pmu()))
 		return pctr_refuse(
 			why, -EBUSY,
