@@ -279,6 +279,38 @@ TEST_IF(an_eviction_on_the_other_core_type_is_an_error, SHARED,
 	EQUAL(pctr_totals(set, &total), -EIO);
 }
 
+TEST_IF(a_move_between_core_types_adds_nothing_to_a_region, BOTH,
+	chip_is("alderlake"))
+{
+	struct pctr_set *set = open_self("instructions:u,branches:u");
+	uint64_t first[2] = { 0 }, counts[2];
+
+	for (int move = 0; move < 20; move++) {
+		int disturbed;
+
+		do {
+			pin(move % 2);
+			pctr_begin(set);
+			spin(1000);
+			pctr_end(set);
+			OK(disturbed = pctr_read(set, counts));
+		} while (disturbed);
+		if (!move)
+			memcpy(first, counts, sizeof(first));
+		EQUAL(counts[0], first[0]);
+		EQUAL(counts[1], first[1]);
+	}
+
+	/* A total has what was counted on each type. */
+	OK(pctr_totals(set, first));
+	for (int move = 0; move < 4; move++) {
+		pin(move % 2);
+		spin(LOOP);
+	}
+	OK(pctr_totals(set, counts));
+	NEAR(counts[0] - first[0], 4 * LOOP);
+}
+
 TEST_IF(an_event_of_one_core_type_counts_only_there, BOTH, chip_is("alderlake"))
 {
 	static const int pids[] = { PCTR_THIS_THREAD, PCTR_ON_CPUS };

@@ -6,12 +6,15 @@
  * stops the adding up.
  */
 #include <stdlib.h>
+#include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "perfpages.h"
+
+#define NOT_AIMED UINT64_MAX
 
 static void close_slot(struct perf_slot *slot, bool mapped)
 {
@@ -61,12 +64,13 @@ static bool map_slot(struct perf_pages *pages, struct perf_slot *slot)
 
 		if (page == MAP_FAILED)
 			return false;
-		slot->of_type[type].page = page;
+		slot->here = slot->of_type[type].page = page;
 		if (!page->cap_user_rdpmc)
 			return false;
 		pages->sign = 1ULL << (page->pmc_width - 1);
 		pages->mask = 2 * pages->sign - 1;
 	}
+	pages->time_away = NOT_AIMED;
 	return true;
 }
 
@@ -77,81 +81,87 @@ void pctr_perf_pages_close(struct perf_pages *pages, bool mapped)
 	free(pages);
 }
 
-/* Returns whether the event is on a counter. If not, its page has its count. */
-static bool read_page(const struct perf_pages *pages,
-		      const struct perf_counter *counter, uint64_t *count)
+/* By system call, which alone tells an evicted event from another core type's. */
+static int ask_perf(const struct perf_pages *pages,
+		    const struct perf_slot *slot, uint64_t *total)
 {
-	while (!read_perf_counter(pages, counter, count)) {
-		uint32_t lock = counter->page->lock;
-
-		*count = counter->page->offset;
-		if (!counter->page->index && counter->page->lock == lock)
-			return false;
-	}
-	return true;
-}
-
-/*
- * On a hybrid CPU, an event that is on no counter may be only another type's, or
- * may have been evicted. Only read() tells. That is asked whenever the thread has
- * been on another type, which shows in how long the event here has waited.
- */
-static int read_slot(const struct perf_pages *pages, struct perf_slot *slot,
-		     bool own_thread, uint64_t *total)
-{
-	uint64_t waited = 0;
-	bool placed = false;
 	uint64_t count;
 
-	*total = 0;
-	for (unsigned int type = 0; own_thread && type < pages->types; type++) {
-		const struct perf_counter *counter = &slot->of_type[type];
-
-		if (read_page(pages, counter, &count)) {
-			placed = true;
-			waited += (counter->page->time_enabled -
-				   counter->page->time_running) *
-					  PCTR_CORE_TYPES +
-				  type;
-		}
-		*total += count;
-	}
-	if (placed && (pages->types == 1 || waited == slot->checked_at))
-		return 0;
-
-	*total = placed ? *total : 0;
+	*total = slot->offset;
 	for (unsigned int type = 0; type < pages->types; type++) {
 		if (read(slot->of_type[type].fd, &count, sizeof(count)) !=
 		    sizeof(count))
 			return fail(-EIO,
 				    "perf gave the counter to another event");
-		*total += placed ? 0 : count;
+		*total += count;
 	}
-	slot->checked_at = placed ? waited : UINT64_MAX;
 	return 0;
+}
+
+static bool is_placed(const struct perf_pages *pages,
+		      const struct perf_slot *slot)
+{
+	uint64_t unused;
+
+	return (pages->types == 1 && slot->here->index) ||
+	       !ask_perf(pages, slot, &unused);
+}
+
+/* Returns whether the event is on a counter. A page that is not has its count. */
+static bool aim_slot(const struct perf_pages *pages, struct perf_slot *slot)
+{
+	slot->base = slot->offset - pages->sign;
+	for (unsigned int type = 0; type < pages->types; type++)
+		if (slot->of_type[type].page->index)
+			slot->here = slot->of_type[type].page;
+	for (unsigned int type = 0; type < pages->types; type++)
+		if (slot->of_type[type].page != slot->here)
+			slot->base += slot->of_type[type].page->offset;
+	return slot->here->index;
+}
+
+/* For the set's own thread. Returns whether read_perf_pages() is worth another try. */
+bool pctr_perf_pages_aim(struct perf_pages *pages)
+{
+	const volatile void *before = pages->slot[0].here;
+	bool moved;
+	uint64_t away;
+
+	/* Taken before the rest, so that a move from here on fails the next read. */
+	aim_slot(pages, pages->slot);
+	away = time_away(pages);
+	moved = away != pages->time_away || before != pages->slot[0].here;
+	pages->time_away = NOT_AIMED;
+	for (struct perf_slot *slot = pages->slot; slot != pages->end; slot++)
+		if (!aim_slot(pages, slot) ||
+		    (moved && !is_placed(pages, slot)))
+			return false;
+	pages->time_away = away;
+	return true;
+}
+
+/* What the totals are if the set runs. */
+static int read_running(struct perf_pages *pages, uint64_t *totals,
+			bool own_thread)
+{
+	int err = 0;
+
+	for (; own_thread; own_thread = pctr_perf_pages_aim(pages))
+		if (read_perf_pages(pages, totals))
+			return 0;
+	for (unsigned int i = 0; i < pages->count && !err; i++)
+		err = ask_perf(pages, &pages->slot[i], &totals[i]);
+	return err;
 }
 
 int pctr_perf_pages_read(struct perf_pages *pages, uint64_t *totals,
 			 bool own_thread)
 {
-	for (unsigned int i = 0; i < pages->count; i++) {
-		int err = pages->running ? read_slot(pages, &pages->slot[i],
-						     own_thread, &totals[i]) :
-					   0;
-
-		if (err)
-			return err;
-		totals[i] = pages->slot[i].offset +
-			    (pages->running ? totals[i] : 0);
-	}
+	if (pages->running)
+		return read_running(pages, totals, own_thread);
+	for (unsigned int i = 0; i < pages->count; i++)
+		totals[i] = pages->slot[i].offset;
 	return 0;
-}
-
-static bool is_placed(const struct perf_pages *pages, struct perf_slot *slot)
-{
-	uint64_t unused;
-
-	return !read_slot(pages, slot, true, &unused);
 }
 
 /* NULL if perf will not let this thread do it, or has too few counters. */
@@ -189,31 +199,30 @@ give_up:
 /* Whether some event is seen to count, which shows that the PMU is not dead. */
 bool pctr_perf_pages_move(struct perf_pages *pages)
 {
-	for (struct perf_slot *slot = pages->slot; slot != pages->end; slot++) {
-		uint64_t first, second;
+	uint64_t first[PCTR_MAX_EVENTS], second[PCTR_MAX_EVENTS];
 
-		if (!read_slot(pages, slot, true, &first) &&
-		    !read_slot(pages, slot, true, &second) && first != second)
-			return true;
-	}
-	return false;
+	return !read_running(pages, first, true) &&
+	       !read_running(pages, second, true) &&
+	       memcmp(first, second, pages->count * sizeof(*first)) != 0;
 }
 
 int pctr_perf_pages_run(struct perf_pages *pages, bool running, bool own_thread)
 {
-	uint64_t counts[PCTR_MAX_EVENTS];
+	uint64_t totals[PCTR_MAX_EVENTS];
+	int err;
 
 	if (running == pages->running)
 		return 0;
+	err = read_running(pages, totals, own_thread);
+	if (err)
+		return err;
 	for (unsigned int i = 0; i < pages->count; i++) {
-		int err = read_slot(pages, &pages->slot[i], own_thread,
-				    &counts[i]);
+		struct perf_slot *slot = &pages->slot[i];
+		uint64_t count = totals[i] - slot->offset;
 
-		if (err)
-			return err;
+		slot->offset += running ? -count : count;
+		slot->base += running ? -count : count;
 	}
-	for (unsigned int i = 0; i < pages->count; i++)
-		pages->slot[i].offset += running ? -counts[i] : counts[i];
 	pages->running = running;
 	return 0;
 }

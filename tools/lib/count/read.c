@@ -71,7 +71,7 @@ read_slowly(struct pctr_set *set, uint64_t *totals, struct marks *marks)
 	values.switches = values.migrations = 0;
 	if (set->perf) {
 		err = pctr_perf_pages_read(set->perf, totals, own_thread);
-		*marks = own_thread ? perf_marks(set->perf, set->perf->types) :
+		*marks = own_thread ? perf_marks(set->perf) :
 				      (struct marks){ 0 };
 	} else if (set->page && own_thread && read_page(set, totals)) {
 		*marks = (struct marks){ set->page->switches,
@@ -162,8 +162,11 @@ int pctr_begin(struct pctr_set *set)
 						   set->page->migrations };
 		quick = read_page(set, set->begin);
 	} else if (set->perf_reader == pctr_this_thread) {
-		set->begin_marks = perf_marks(set->perf, 1);
-		quick = read_perf_pages(set->perf, set->begin);
+		/* Only the quick read adds what calibration has measured. */
+		do {
+			set->begin_marks = perf_marks(set->perf);
+			quick = read_perf_pages(set->perf, set->begin);
+		} while (!quick && pctr_perf_pages_aim(set->perf));
 	}
 	if (!quick && (err = read_edge(set, set->begin, &set->begin_marks)))
 		set->region_error = err;
@@ -181,7 +184,7 @@ int pctr_end(struct pctr_set *set)
 						 set->page->migrations };
 	else if (set->perf_reader == pctr_this_thread &&
 		 read_perf_pages(set->perf, set->end))
-		set->end_marks = perf_marks(set->perf, 1);
+		set->end_marks = perf_marks(set->perf);
 	else
 		err = read_edge(set, set->end, &set->end_marks);
 	fence();

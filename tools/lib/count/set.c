@@ -353,7 +353,7 @@ static inline int run(struct pctr_set *set, bool running)
 		set->tsc += running ? -__rdtsc() : __rdtsc();
 	else if (set->page && !set->tsc_events)
 		set->page_reader = set->thread;
-	else if (set->perf && !set->tsc_events && set->perf->types == 1)
+	else if (set->perf && !set->tsc_events)
 		set->perf_reader = running ? set->thread : NO_READER;
 	set->running = running;
 	return 0;

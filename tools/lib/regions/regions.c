@@ -12,6 +12,7 @@
 #include "thread.h"
 
 #define CALIBRATION_ROUNDS 8
+#define likely(condition) __builtin_expect(!!(condition), 1)
 #define unlikely(condition) __builtin_expect(!!(condition), 0)
 #define out_of_line __attribute__((noinline))
 
@@ -27,8 +28,10 @@ static out_of_line uint32_t slow_switch_mark(const struct pctr_set *set)
 {
 	struct rusage usage;
 
+	if (set->page)
+		return set->page->switches;
 	if (set->perf)
-		return perf_marks(set->perf, set->perf->types).switches;
+		return perf_switches(set->perf);
 	getrusage(RUSAGE_THREAD, &usage);
 	return usage.ru_nvcsw + usage.ru_nivcsw;
 }
@@ -36,18 +39,33 @@ static out_of_line uint32_t slow_switch_mark(const struct pctr_set *set)
 /* Changes whenever the thread is switched out. */
 static inline_always uint32_t switch_mark(const struct thread *thread)
 {
-	return unlikely(!thread->switch_word) ? slow_switch_mark(thread->set) :
-						*thread->switch_word;
+	return unlikely(!thread->pages) ? slow_switch_mark(thread->set) :
+					  perf_switches(thread->pages);
 }
 
 /* Perf's pages are read in place, since a call would add a fifth to the cost. */
-static inline_always bool read_edge(const struct thread *thread,
-				    uint64_t *totals)
+static inline_always void read_beginning(const struct thread *thread,
+					 struct frame *frame)
+{
+	do {
+		frame->switches = switch_mark(thread);
+		fence();
+		if (unlikely(!thread->pages))
+			break;
+		if (likely(read_perf_pages(thread->pages, frame->begin)))
+			return fence();
+	} while (pctr_perf_pages_aim(thread->pages));
+	if (pctr_totals(thread->set, frame->begin))
+		fail_to_read();
+	fence();
+}
+
+static inline_always bool read_end(struct thread *thread)
 {
 	fence();
 	if (unlikely(!thread->pages ||
-		     !read_perf_pages(thread->pages, totals)) &&
-	    pctr_totals(thread->set, totals))
+		     !read_perf_pages(thread->pages, thread->end)) &&
+	    pctr_totals(thread->set, thread->end))
 		return fail_to_read(), false;
 	fence();
 	return true;
@@ -168,8 +186,7 @@ static out_of_line void begin(const char *name)
 	frame->known = *known;
 	frame->known.region->begun++;
 	frame->ends = thread->ends;
-	frame->switches = switch_mark(thread);
-	read_edge(thread, frame->begin);
+	read_beginning(thread, frame);
 }
 
 static out_of_line void end_unbegun(const char *name)
@@ -195,7 +212,7 @@ static out_of_line void end(const char *name)
 
 	if (unlikely(!thread || thread->top == thread->frames))
 		return end_unbegun(name);
-	if (!read_edge(thread, thread->end))
+	if (!read_end(thread))
 		return;
 	frame = thread->top--;
 	region = frame->known.region;
@@ -271,18 +288,6 @@ static void forget_regions(struct thread *thread)
 	slot_for(thread, NULL)->name = no_name;
 }
 
-static void find_pages(struct thread *thread)
-{
-	const struct pctr_set *set = thread->set;
-
-	if (set->page)
-		thread->switch_word = &set->page->switches;
-	if (set->perf_reader == pctr_this_thread) {
-		thread->pages = set->perf;
-		thread->switch_word = &set->perf->slot[0].of_type[0].page->lock;
-	}
-}
-
 static struct thread *start_thread(void)
 {
 	static const char constant[] = "inner";
@@ -291,7 +296,8 @@ static struct thread *start_thread(void)
 	pctr_regions_start_thread();
 	if (!pctr_regions_thread)
 		return NULL;
-	find_pages(pctr_regions_thread);
+	if (pctr_regions_thread->set->perf_reader == pctr_this_thread)
+		pctr_regions_thread->pages = pctr_regions_thread->set->perf;
 	if (!calibrate_pair(constant, constant, OF_PAIR) ||
 	    !calibrate_pair(constant, changeable, OF_COMPARISON) ||
 	    !calibrate_pair(changeable, changeable, OF_LOOKUP))

@@ -29,9 +29,7 @@ enum overhead { OF_PAIR, OF_LOOKUP, OF_COMPARISON, OVERHEADS };
 struct thread {
 	struct frame *top;
 	struct pctr_set *set;
-	/* Where the set has them. */
-	const struct perf_pages *pages;
-	const volatile uint32_t *switch_word;
+	struct perf_pages *pages; /* if the set has them */
 	size_t events;
 	uint64_t ends; /* how many regions have ended */
 	uint64_t end[PCTR_MAX_EVENTS];
