@@ -43,11 +43,11 @@ static inline const char *cgroup_path_below(struct cgroup *top,
 }
 #else
 #define PCTR_NO_CGROUP "this kernel has no CONFIG_CGROUPS"
-#define cgroup_get_from_fd(...) ERR_PTR(-EOPNOTSUPP)
+#define cgroup_get_from_fd(...) ERR_PTR(-ENOPKG)
 #define task_dfl_cgroup(...) NULL
 #define cgroup_id(...) 1
 #define cgroup_parent(...) NULL
-#define cgroup_get_from_path(...) ERR_PTR(-EOPNOTSUPP)
+#define cgroup_get_from_path(...) ERR_PTR(-ENOPKG)
 #define cgroup_was_removed(...) true
 #define cgroup_next_below(...) NULL
 #define cgroup_path_below(...) NULL

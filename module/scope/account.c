@@ -312,23 +312,16 @@ void pctr_account_sum(const struct pctr_account *account, unsigned long slots,
 		      unsigned long blank, u64 *sums)
 {
 	unsigned int cpu, slot;
-	bool first = true;
-	u64 *sum;
 
-	for (cpu = 0; cpu < nr_cpu_ids; cpu++) {
+	memset(sums, 0, hweight_long(slots) * sizeof(*sums));
+	for_each_cpu(cpu, &pctr_known_cpus) {
 		const u64 *value = per_cpu_ptr(account->balance, cpu)->value;
+		u64 *sum = sums;
 
-		if (!cpumask_test_cpu(cpu, &pctr_known_cpus))
-			continue;
-		sum = sums;
-		for_each_slot(slot, slots) {
-			*sum = (first ? 0 : *sum) +
-			       (blank & BIT(slot) ?
-					0 :
-					pctr_load_count(&value[slot]));
-			sum++;
-		}
-		first = false;
+		for_each_slot(slot, slots)
+			*sum++ += blank & BIT(slot) ?
+					  0 :
+					  pctr_load_count(&value[slot]);
 	}
 }
 

@@ -55,7 +55,7 @@ int pctr_moves_watch(struct pctr_why *why)
 	check_trace_callback_type_cgroup_attach_task(on_move);
 
 	if (!IS_ENABLED(CONFIG_CGROUPS))
-		return pctr_refuse(why, -EOPNOTSUPP, PCTR_NO_CGROUP);
+		return pctr_refuse(why, -ENOPKG, PCTR_NO_CGROUP);
 	mutex_lock(&probe_lock);
 	err = pctr_probe_register(&probe, why);
 	mutex_unlock(&probe_lock);
