@@ -8,7 +8,7 @@ pctr-y := $(addprefix module/, main.o lock.o \
 	$(addprefix scope/, task.o perf-task.o follow.o probe.o cpu.o account.o moves.o) \
 	$(addprefix driver/, choice.o group.o shared/shared.o shared/perf.o \
 		direct/direct.o direct/counter.o direct/nmi.o direct/grant.o) \
-	$(addprefix sample/, sample.o stack.o ring.o) \
+	$(addprefix sample/, sample.o entry.o stack.o ring.o) \
 	$(addprefix hw/, events.o place.o registers.o selector.o openbsd.o \
 		intel.o amd.o p5.o p6.o netburst.o) \
 	compat/procfs.o)

@@ -38,6 +38,14 @@ precise_samples_have_whole_stacks() {
 		pctr report --folded | grep 'ksys_read;.*chacha'
 }
 
+# Overflows just before the system call skid into entry code, whose last caller was by_fault().
+a_skid_into_the_kernel_is_not_charged_to_the_last_entry() {
+	pctr record -g -e instructions:u -c 1009 "$here/shapes" entries 20000 &&
+		pctr report --folded --no-inline | awk '{ print; all += $NF }
+			/;by_fault / { stale += $NF } /^shapes;\[cut\];\[unknown\] / { nowhere += $NF }
+			END { exit stale > all / 10 || nowhere < all / 4 }'
+}
+
 doctor_measures_the_skid() {
 	pctr doctor --report >out && cat out && grep -qE 'to its sample: least [1-9]' out &&
 		grep -qE 'to its precise sample: least 0, median 0, 99% up to 0,|no precise samples of branches' out
@@ -53,7 +61,7 @@ use_driver shared
 # IBS samples only cycles and ops.
 ! grep -q GenuineIntel /proc/cpuinfo || check branches_land_on_the_branch branches_land_on_the_branch
 for test in samples_are_precise_by_default precise_samples_have_whole_stacks doctor_measures_the_skid \
-	direct_is_not_precise; do
+	a_skid_into_the_kernel_is_not_charged_to_the_last_entry direct_is_not_precise; do
 	check $test $test
 done
 finish

@@ -234,6 +234,17 @@ stacks_are_whole_without_frame_pointers() {
 		[ "$(wc -l <stacks)" -ge 6 ] && ! pctr report --folded --symbol clocks | grep -F '[cut]'
 }
 
+# Until entry code has saved a task's registers, the kernel holds those of its last entry.
+entry_code_has_its_own_caller() {
+	pctr record -g -e instructions -c 30011 "$shapes" entries 20000 &&
+		pctr report --folded --no-inline | awk '
+			/;by_fault;.*entry_SYSCALL|;by_call;.*asm_exc_page_fault/ { print; wrong++ }
+			/;entries;by_fault;.*(error_entry|sync_regs) / { faults += $NF }
+			/;entries;by_call;[^;]*;entry_SYSCALL[^;]* / { calls += $NF }
+			/\[cut\]/ { cut += $NF } { all += $NF }
+			END { print faults, calls, cut, all; exit wrong || !faults || !calls || cut > all / 100 }'
+}
+
 a_cut_stack_is_marked_and_counted() {
 	record -g "$shapes" plain 20000000 too_deep 20000000 2>&1 | grep -E ' (49|50)\.[0-9]*% of user stacks cut' &&
 		stacks_are "$main;plain|\[cut\](;recurse)+" && perfs_stacks >theirs && [ ! -s errors ] &&
@@ -296,7 +307,8 @@ for driver in shared direct; do
 	use_driver $driver
 	for test in a_pie_splits_true a_library_splits_true fork_and_exec_split_true \
 		threads_split_true a_frequency_splits_true cpus_and_old_processes_have_names \
-		stacks_are_whole_without_frame_pointers the_first_samples_have_the_commands_name; do
+		stacks_are_whole_without_frame_pointers entry_code_has_its_own_caller \
+		the_first_samples_have_the_commands_name; do
 		check $test.$driver $test
 	done
 	[ $driver != shared ] || check counters_that_are_taken_are_a_gap counters_that_are_taken_are_a_gap

@@ -170,6 +170,30 @@ FUNCTION static void stray(void)
 #endif
 }
 
+FUNCTION static void by_call(char *page)
+{
+	madvise(page, PAGE, MADV_DONTNEED);
+}
+
+FUNCTION static void by_fault(volatile char *page)
+{
+	*page = 1;
+}
+
+/* Enters the kernel COUNT times from each of two places, in turn. */
+FUNCTION static void entries(void)
+{
+	char *page = mmap(NULL, PAGE, PROT_READ | PROT_WRITE,
+			  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	/* The first call may fault, in the dynamic linker. */
+	madvise(page, PAGE, MADV_DONTNEED);
+	for (long i = 0; i < count; i++) {
+		by_call(page);
+		by_fault(page);
+	}
+}
+
 /* Makes COUNT mappings, each of which is a record for the profiler. */
 static void maps(void)
 {
@@ -238,7 +262,8 @@ static const struct shape {
 	       SHAPE(jit),	 SHAPE(frameless_jit),
 	       SHAPE(stray),	 SHAPE(maps),
 	       SHAPE(flips),	 SHAPE(idle_threads),
-	       SHAPE(await),	 { NULL } };
+	       SHAPE(await),	 SHAPE(entries),
+	       { NULL } };
 
 int main(int argc, char **argv)
 {

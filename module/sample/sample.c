@@ -173,8 +173,10 @@ static struct pt_regs *visible(const struct pctr_sampler *sampler,
 		return NULL;
 	if (sampler->flags & PCTR_OS)
 		return regs;
-	regs = task_pt_regs(current);
-	return user_mode(regs) && regs->ip < TASK_SIZE_MAX ? regs : NULL;
+	regs = pctr_saved_regs(regs);
+	if (!regs || !user_mode(regs) || regs->ip >= TASK_SIZE_MAX)
+		return NULL;
+	return regs;
 }
 
 /* The parts of a sample that most do without. */

@@ -45,6 +45,10 @@ bool pctr_sampling_is_throttled(void);
 void pctr_sampling_reset(void);
 void pctr_sampling_init(void (*unthrottle)(void));
 
+struct pt_regs *pctr_saved_regs(const struct pt_regs *regs);
+struct pt_regs *pctr_gather_regs(const struct pt_regs *regs,
+				 struct pt_regs *spare);
+
 void pctr_stack_capture(struct pctr_sample *sample, struct pt_regs *regs,
 			u32 flags);
 struct pt_regs *pctr_interrupted_regs(const struct pt_regs *precise);

@@ -155,10 +155,11 @@ void pctr_stack_capture(struct pctr_sample *sample, struct pt_regs *regs,
 			u32 flags)
 {
 	unsigned int kernel = 0, user = 0;
+	struct pt_regs spare;
 
 	if (!user_mode(regs)) {
 		kernel = kernel_stack(sample->stack, regs);
-		regs = task_pt_regs(current);
+		regs = pctr_saved_regs(regs) ?: pctr_gather_regs(regs, &spare);
 	}
 	if (current->mm && !(current->flags & (PF_KTHREAD | PF_IO_WORKER)) &&
 	    user_mode(regs)) {

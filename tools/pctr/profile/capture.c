@@ -271,8 +271,11 @@ static void add_stack(struct sample *sample, const struct pctr_sample *from,
 					   PERF_CONTEXT_USER,
 					   from->stack + from->kernel_frames,
 					   from->user_frames);
-		if (from->user_frames &&
-		    from->kernel_frames + from->user_frames == PCTR_MAX_FRAMES)
+		/* A sample that the module could not place has no frames. */
+		if (!sample->depth ||
+		    (from->user_frames &&
+		     from->kernel_frames + from->user_frames ==
+			     PCTR_MAX_FRAMES))
 			chain[sample->depth++] = CUT_MARK;
 		return;
 	}
@@ -327,7 +330,8 @@ static void add_sample(struct capture *capture, const struct pctr_sample *from)
 		capture->mappings_until = sideband_drain(
 			&capture->sideband, add_if_followed, capture);
 	view = mended_view(capture, &sample);
-	if (from->header.size > sizeof(*from))
+	if (from->header.size > sizeof(*from) ||
+	    (capture->call_graph && sample.mode != IN_GUEST))
 		add_stack(&sample, from, view, chain);
 	walk_stack(capture, &sample, view, chain);
 	capture->samples++;

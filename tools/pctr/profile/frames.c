@@ -100,7 +100,9 @@ struct frame *frames_resolve(struct frames *frames, struct place place,
 	} else {
 		frame.object = g_intern_static_string(
 			mode == IN_GUEST ? "[guest]" : "[unknown]");
-		frame.symbol = mode == IN_GUEST ? frame.object : NULL;
+		/* The module gives 0 for an address that it does not know, or may not tell. */
+		frame.symbol =
+			mode == IN_GUEST || !place.offset ? frame.object : NULL;
 	}
 	if (!frame.symbol)
 		frame.symbol =
