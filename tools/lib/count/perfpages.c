@@ -103,6 +103,7 @@ static bool is_placed(const struct perf_pages *pages,
 {
 	uint64_t unused;
 
+	/* NOLINTNEXTLINE(*.NullDereference): the slot is mapped. */
 	return (pages->types == 1 && slot->here->index) ||
 	       !ask_perf(pages, slot, &unused);
 }
@@ -218,6 +219,7 @@ int pctr_perf_pages_run(struct perf_pages *pages, bool running, bool own_thread)
 		return err;
 	for (unsigned int i = 0; i < pages->count; i++) {
 		struct perf_slot *slot = &pages->slot[i];
+		/* NOLINTNEXTLINE(*.UndefinedBinaryOperatorResult): @end is at @count. */
 		uint64_t count = totals[i] - slot->offset;
 
 		slot->offset += running ? -count : count;
