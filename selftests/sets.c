@@ -487,27 +487,31 @@ TEST(a_full_ring_reports_every_loss, BOTH)
 	WITHIN(tally.samples + tally.lost, LOOP / 250000, 2);
 }
 
-/* How many samples came sooner after the last than a millisecond allows, or later. */
+/* How many samples came sooner after the last than the interval allows, or later. */
 struct pace {
 	struct tally tally;
-	uint64_t last, early, late;
+	uint64_t interval, last, early, late;
 };
 
 static int note_pace(const struct pctr_record *record, void *context)
 {
 	struct pace *pace = context;
 
-	pace->early += record->time - pace->last < 500000;
-	pace->late += record->time - pace->last > 1500000;
+	pace->early += record->time - pace->last < pace->interval / 2;
+	pace->late += record->time - pace->last > pace->interval * 3 / 2;
 	pace->last = record->time;
 	return count_record(record, &pace->tally);
 }
 
 TEST(a_frequency_keeps_its_pace_and_the_weights_true, BOTH)
 {
-	struct pctr_set *set = open_on("branches:u,instructions/freq=1000/u",
-				       PCTR_THIS_THREAD, 0, NULL);
-	struct pace pace = { .tally.pid = getpid() };
+	/* In an emulated KVM guest, taking a sample can itself last a millisecond. */
+	int hertz = chip_is("kvm") ? 200 : 1000;
+	struct pctr_set *set =
+		open_on(text("branches:u,instructions/freq=%d/u", hertz),
+			PCTR_THIS_THREAD, 0, NULL);
+	struct pace pace = { .tally.pid = getpid(),
+			     .interval = 1000000000 / hertz };
 
 	OK(pctr_start(set));
 	spin(5 * LOOP);
