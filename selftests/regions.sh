@@ -22,7 +22,9 @@ reads() {
 all_are_exact() { reads first 8 20 && reads inner 160 20 && reads built 160 20 && reads middle 160 25 && reads outer 160 55; }
 
 twenty_instructions_read_twenty_with_no_system_call() {
-	regions -j -o out "$program" silent-threads && all_are_exact &&
+	# A move between core types does take one, so on a hybrid CPU the threads stay put.
+	[ "$(cat /sys/class/pctr/cpu0/core_type)" = 0x0 ] || set -- taskset -c 1
+	regions -j -o out "$@" "$program" silent-threads && all_are_exact &&
 		[ "$(grep -o '"tid": [0-9]*' out | sort -u | wc -l)" = 8 ]
 }
 

@@ -191,6 +191,9 @@ FUNCTION static void entries(void)
 	for (long i = 0; i < count; i++) {
 		by_call(page);
 		by_fault(page);
+		/* Rounds of one length could keep step with the sampling period. */
+		for (volatile long left = random() % 64; left; left--)
+			;
 	}
 }
 

@@ -276,10 +276,17 @@ static const struct {
 	{ toggle_cpu, 10 },	   { reload, 10 },
 };
 
+static bool all_kinds_succeeded(void)
+{
+	return shared->comparisons && shared->sets && shared->scopes &&
+	       shared->accepted_calls;
+}
+
 static void work(unsigned int total)
 {
 	unpin();
-	while (shared->operations < total) {
+	/* By chance, a short race may leave some kind with no success yet. */
+	while (shared->operations < total * (all_kinds_succeeded() ? 1 : 5)) {
 		long choice = random() % 1000;
 		size_t i = 0;
 
@@ -314,9 +321,7 @@ TEST(random_operations_race, AUTO)
 	       shared->hotplugs, shared->unloads);
 	printf("# %u sets and %u scopes read, %u random calls accepted\n",
 	       shared->sets, shared->scopes, shared->accepted_calls);
-	CHECK(shared->operations >= total && shared->comparisons > 0);
-	CHECK(shared->sets > 0 && shared->scopes > 0 &&
-	      shared->accepted_calls > 0);
+	CHECK(shared->operations >= total && all_kinds_succeeded());
 }
 
 TEST(load_sample_and_unload, BOTH)
