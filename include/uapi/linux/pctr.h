@@ -98,7 +98,7 @@ enum pctr_record_type {
 };
 
 enum pctr_mode {
-	PCTR_MODE_OS,
+	PCTR_MODE_OS, /* the address is 0 if a user-mode event skidded into entry code */
 	PCTR_MODE_USR,
 	PCTR_MODE_GUEST, /* the address is 0 */
 };
