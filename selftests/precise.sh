@@ -38,12 +38,14 @@ precise_samples_have_whole_stacks() {
 		pctr report --folded | grep 'ksys_read;.*chacha'
 }
 
-# Overflows just before the system call skid into entry code, whose last caller was by_fault().
+# Each round has about 9 instructions that skid into the system call's entry code, whose
+# last caller was by_fault(). That function has only 2 of its own.
 a_skid_into_the_kernel_is_not_charged_to_the_last_entry() {
-	pctr record -g -e instructions:u -c 1009 "$here/shapes" entries 20000 &&
-		pctr report --folded --no-inline | awk '{ print; all += $NF }
+	rounds=20000
+	pctr record -g -e instructions:u -c 1009 "$here/shapes" entries $rounds &&
+		pctr report --folded --no-inline | awk -v rounds=$rounds '
 			/;by_fault / { stale += $NF } /^shapes;\[cut\];\[unknown\] / { nowhere += $NF }
-			END { exit stale > all / 10 || nowhere < all / 4 }'
+			END { print stale / rounds, nowhere / rounds; exit stale > 4 * rounds || nowhere < 5 * rounds }'
 }
 
 doctor_measures_the_skid() {
