@@ -42,7 +42,7 @@ precise_samples_have_whole_stacks() {
 # last caller was by_fault(). That function has only 2 of its own.
 a_skid_into_the_kernel_is_not_charged_to_the_last_entry() {
 	rounds=20000
-	pctr record -g -e instructions:u -c 1009 "$here/shapes" entries $rounds &&
+	pctr record -g -e instructions:u -c 5003 "$here/shapes" entries $rounds &&
 		pctr report --folded --no-inline | awk -v rounds=$rounds '
 			/;by_fault / { stale += $NF } /^shapes;\[cut\];\[unknown\] / { nowhere += $NF }
 			END { print stale / rounds, nowhere / rounds; exit stale > 4 * rounds || nowhere < 5 * rounds }'

@@ -240,7 +240,7 @@ entry_code_has_its_own_caller() {
 		pctr report --folded --no-inline | awk '
 			/;by_fault;.*entry_SYSCALL|;by_call;.*asm_exc_page_fault/ { print; wrong++ }
 			/;entries;by_fault;.*(error_entry|sync_regs) / { faults += $NF }
-			/;entries;by_call;[^;]*;entry_SYSCALL[^;]* / { calls += $NF }
+			/;entries;by_call;[^;]*;(entry_SYSCALL[^;]*|syscall_return_via_sysret) / { calls += $NF }
 			/\[cut\]/ { cut += $NF } { all += $NF }
 			END { print faults, calls, cut, all; exit wrong || !faults || !calls || cut > all / 100 }'
 }

@@ -192,7 +192,7 @@ FUNCTION static void entries(void)
 		by_call(page);
 		by_fault(page);
 		/* Rounds of one length could keep step with the sampling period. */
-		for (volatile long left = random() % 64; left; left--)
+		for (volatile long left = random() % 1024; left; left--)
 			;
 	}
 }
